@@ -1,0 +1,8 @@
+"""The error that a user can mend."""
+
+
+class InputError(Exception):
+    """Bad input. Commands print the message alone, so it must name the cause and the way out."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]  # IPython shows this in place of a traceback

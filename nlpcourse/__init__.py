@@ -1,0 +1,1 @@
+"""What the lessons import (corpora, plots, widgets, the training loop), and the command line."""
