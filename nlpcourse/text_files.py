@@ -1,0 +1,100 @@
+"""Turn a user's file into lines of text, and write text without leaving half a file."""
+
+import codecs
+import gzip
+import os
+import uuid
+import zlib
+from pathlib import Path
+
+from autograder.errors import InputError
+
+MAX_FILE_BYTES = 500_000_000  # holds for a gzip file both packed and unpacked
+
+_GZIP_MAGIC = b"\x1f\x8b"
+# UTF-32 comes first because its little-endian mark begins with UTF-16's.
+_ENCODING_BY_MARK = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+def read_lines(path: str | Path) -> list[str]:
+    """The lines of a UTF-8 file (or UTF-16 with a BOM), gzipped or not, without their endings.
+
+    Empty lines keep their place. Unicode line separators stay inside their line, where
+    `str.splitlines` would break it and shift every line after it.
+    """
+    text = _decode(_read_bytes(Path(path)), path)
+    lines = text.split("\n" if "\n" in text else "\r")
+    # Files joined with `cat` have a BOM at the start of each part.
+    lines = [line.rstrip("\r").lstrip("\ufeff") for line in lines]
+    return lines if lines[-1] else lines[:-1]
+
+
+def write_text(text: str, path: str | Path) -> None:
+    """Write UTF-8 with LF endings, all or nothing. A name that ends in .gz is gzipped."""
+    target = Path(path)
+    data = text.encode("utf-8")
+    if target.suffix == ".gz":
+        data = gzip.compress(data, mtime=0)
+    try:
+        if target.is_dir():
+            raise InputError(f"{path} is a folder; give the name of a file to write.")
+        if target.exists() and not target.is_file():
+            target.write_bytes(data)  # a pipe or a device must not be replaced by a file
+        else:
+            _replace_file(target.resolve(), data)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def _replace_file(target: Path, data: bytes) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_bytes(data)
+        os.replace(partial, target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _read_bytes(path: Path) -> bytes:
+    limit = f"the limit of {MAX_FILE_BYTES / 1e6:g} MB; split it into smaller files"
+    try:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder; give the name of a file.")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is larger than {limit}.")
+        with path.open("rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == _GZIP_MAGIC else file
+            data = stream.read(MAX_FILE_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is a damaged gzip file ({error}); fetch it again.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{path} unpacks to more than {limit}.")
+    return data
+
+
+def _decode(data: bytes, path: str | Path) -> str:
+    marked = (name for mark, name in _ENCODING_BY_MARK.items() if data.startswith(mark))
+    encoding = next(marked, "utf-8")
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise InputError(
+            f"{path}, line {line}: byte 0x{data[error.start]:02x} is not valid "
+            f"{encoding.upper()}. Save the file as plain text in UTF-8."
+        ) from error
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"{path}, line {line}: found a NUL byte, so this is a binary file, or UTF-16 without "
+            "a byte order mark. Save the file as plain text in UTF-8."
+        )
+    return text
