@@ -1,0 +1,251 @@
+"""Install the course into .venv if need be, then run `nlpcourse ARGS`.
+
+    python course.py lab     open the notebooks
+    python course.py test    lint, type-check and test; further arguments go to pytest
+
+Standard library only, in syntax that an old Python 3 can read as far as the version check.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+if sys.version_info[:2] < (3, 11):
+    sys.exit(
+        f"The course needs Python 3.11 or newer, and {sys.executable} is "
+        f"{sys.version.split()[0]}. Install a newer Python and run this command with it."
+    )
+
+WINDOWS = os.name == "nt"
+ROOT = Path(__file__).resolve().parent
+COURSE_PINS = ROOT / "requirements.lock"
+DEV_PINS = ROOT / "requirements-dev.lock"  # everything in COURSE_PINS, and the test tools
+
+VENV = ROOT / ".venv"
+SCRIPTS = VENV / ("Scripts" if WINDOWS else "bin")
+PYTHON = SCRIPTS / ("python.exe" if WINDOWS else "python")
+NLPCOURSE = SCRIPTS / ("nlpcourse.exe" if WINDOWS else "nlpcourse")
+MUTEX = VENV / "course.mutex"  # also marks the folder as ours before pyvenv.cfg exists
+STAMP = VENV / "course.json"
+
+
+class SetupError(Exception):
+    """A failure that the user can mend; it is printed without a traceback."""
+
+
+def say(message: str) -> None:
+    print(f"course.py: {message}", file=sys.stderr, flush=True)
+
+
+def read_stamp() -> dict:
+    try:
+        stamp = json.loads(STAMP.read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return {}
+    return stamp if isinstance(stamp, dict) else {}
+
+
+def write_stamp(**state: object) -> None:
+    draft = STAMP.with_suffix(".draft")
+    draft.write_text(json.dumps({"location": location(), **state}), encoding="utf-8")
+    draft.replace(STAMP)
+
+
+def location() -> list[str]:
+    """A virtual environment stops working when it moves or when its Python is replaced."""
+    return [str(ROOT), str(PYTHON.resolve())]
+
+
+def fingerprint(pins: Path) -> str:
+    return hashlib.sha256(pins.read_bytes() + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+
+
+def site_packages() -> list[Path]:
+    return list(VENV.glob("Lib/site-packages" if WINDOWS else "lib/python*/site-packages"))
+
+
+def package_listing() -> list[str]:
+    names = (entry.name for folder in site_packages() for entry in folder.iterdir())
+    return sorted(name for name in names if name != "__pycache__")
+
+
+def is_sound(stamp: dict) -> bool:
+    """Whether .venv can be used and added to.
+
+    pip takes a half-written package for an installed one, so a run that changed the packages and
+    never finished spoils the environment. One that stopped while downloading does not.
+    """
+    if stamp.get("location") != location() or not PYTHON.exists():
+        return False
+    return "before_pip" not in stamp or stamp["before_pip"] == package_listing()
+
+
+def is_ready(pins: Path) -> bool:
+    stamp = read_stamp()
+    return (
+        is_sound(stamp) and fingerprint(pins) in stamp.get("installed", []) and NLPCOURSE.exists()
+    )
+
+
+def try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
+def refuse_foreign_folder() -> None:
+    """Set-up may empty .venv, so it must hold nothing that could be somebody's work."""
+    if not os.path.lexists(VENV) or (VENV.is_dir() and not os.listdir(VENV)) or MUTEX.exists():
+        return
+    if not (VENV / "pyvenv.cfg").is_file():
+        raise SetupError(f"{VENV} is not a virtual environment. Move it away and try again.")
+    if VENV.resolve() != VENV:
+        raise SetupError(f"{VENV} links to another environment. Remove the link and try again.")
+
+
+@contextlib.contextmanager
+def sole_installer() -> Iterator[int]:
+    """Hold a lock that the system frees if we are killed, and yield its file descriptor."""
+    refuse_foreign_folder()
+    VENV.mkdir(exist_ok=True)
+    with MUTEX.open("ab") as mutex:
+        if not try_lock(mutex.fileno()):
+            say("waiting for another set-up to finish")
+            while not try_lock(mutex.fileno()):
+                time.sleep(0.2)
+        yield mutex.fileno()
+
+
+def venv_variables() -> dict[str, str]:
+    variables = dict(os.environ, VIRTUAL_ENV=str(VENV))
+    variables["PATH"] = str(SCRIPTS) + os.pathsep + os.environ.get("PATH", os.defpath)
+    variables.pop("PYTHONHOME", None)
+    return variables
+
+
+def run_step(command: list[str], mutex: int, failure: str) -> None:
+    variables = dict(venv_variables(), PIP_USER="0", PIP_DISABLE_PIP_VERSION_CHECK="1")
+    variables.pop("PYTHONPATH", None)  # pip would count what it finds there as installed
+    status = subprocess.call(
+        command,
+        cwd=ROOT,
+        env=variables,
+        stdin=subprocess.DEVNULL,
+        stdout=sys.stderr,
+        pass_fds=() if WINDOWS else (mutex,),  # a pip that outlives us must keep others out
+    )
+    if status != 0:
+        raise SetupError(failure)
+
+
+def create_venv(mutex: int) -> None:
+    STAMP.unlink(missing_ok=True)
+    leftovers = [entry for entry in VENV.iterdir() if entry != MUTEX]
+    if leftovers:
+        say(".venv is unfinished, moved or made by another tool; making it afresh")
+    for entry in leftovers:
+        if entry.is_dir() and not entry.is_symlink():
+            shutil.rmtree(entry)
+        else:
+            entry.unlink()
+    # sys.executable may be the one just deleted, if the user had activated .venv.
+    base_python = getattr(sys, "_base_executable", sys.executable)
+    failure = "could not make .venv. On Debian or Ubuntu, install python3-venv and try again."
+    run_step([base_python, "-m", "venv", str(VENV)], mutex, failure)
+
+
+def link_project_by_relative_path() -> None:
+    """Python 3.11 reads .pth files in the locale's encoding, which garbles a non-ASCII path."""
+    for folder in site_packages():
+        for link in folder.glob("*nlpcourse.pth"):
+            link.write_text(os.path.relpath(ROOT, folder) + "\n", encoding="ascii")
+
+
+def install(pins: Path, mutex: int) -> None:
+    provided = [fingerprint(COURSE_PINS), fingerprint(pins)]
+    stamp = read_stamp()
+    if not is_sound(stamp):
+        create_venv(mutex)
+        stamp = {}
+    say(f"installing {pins.name} into .venv; the first time takes a few minutes")
+    write_stamp(installed=stamp.get("installed", []), before_pip=package_listing())
+    pip = [str(PYTHON), "-m", "pip", "install"]
+    failure = "pip failed; its reason is above. Mend that and run the same command again."
+    run_step([*pip, "--requirement", pins.name], mutex, failure)
+    # The long part is safe now, whatever becomes of the next step.
+    write_stamp(before_pip=package_listing())
+    run_step([*pip, "--no-deps", "--editable", "."], mutex, failure)
+    link_project_by_relative_path()
+    write_stamp(installed=provided)
+
+
+def set_up(pins: Path) -> None:
+    for needed in (ROOT / "pyproject.toml", pins):
+        if not needed.is_file():
+            raise SetupError(f"{needed} is missing. Run course.py from a whole copy of the course.")
+    if is_ready(pins):
+        return
+    with sole_installer() as mutex:
+        if not is_ready(pins):  # whoever we waited for may have done the work
+            install(pins, mutex)
+
+
+def run_tests(pytest_arguments: list[str]) -> int:
+    checks = {
+        "ruff check": ["ruff", "check"],
+        "ruff format": ["ruff", "format", "--check"],
+        "mypy": ["mypy"],
+        "pytest": ["pytest", "-n", "2", *pytest_arguments],
+    }
+    failed = []
+    for name, command in checks.items():
+        say(f"running {name}")
+        if subprocess.call([str(PYTHON), "-m", *command], cwd=ROOT, env=venv_variables()) != 0:
+            failed.append(name)
+    say(f"failed: {', '.join(failed)}" if failed else "everything passed")
+    return 1 if failed else 0
+
+
+def run_nlpcourse(arguments: list[str]) -> int:
+    command = [str(NLPCOURSE), *arguments]
+    if not WINDOWS:
+        os.execve(NLPCOURSE, command, venv_variables())
+    # Windows has no true exec. Ctrl-C reaches the child as well, which decides when to stop.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    return subprocess.call(command, env=venv_variables())
+
+
+def main(arguments: list[str]) -> int:
+    try:
+        if arguments[:1] == ["test"]:
+            set_up(DEV_PINS)
+            return run_tests(arguments[1:])
+        set_up(COURSE_PINS)
+        return run_nlpcourse(arguments)
+    except (SetupError, OSError) as error:
+        say(str(error))
+        return 1
+    except KeyboardInterrupt:
+        say("interrupted; it is safe to run the same command again")
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

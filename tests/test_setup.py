@@ -1,0 +1,254 @@
+"""course.py on a toy project, offline with the real pip; and the files that pin the course."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+ROOT = Path(__file__).resolve().parent.parent
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+posix_only = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals or links")
+
+TOY_PYPROJECT = """
+[build-system]
+requires = []
+build-backend = "backend"
+backend-path = ["."]
+"""
+
+# With TOY_PAUSE set, the build reports in and waits for the test to remove that file.
+TOY_BACKEND = """
+import os, pathlib, time, zipfile
+
+def build_editable(wheel_directory, config_settings=None, metadata_directory=None):
+    pause = os.environ.get("TOY_PAUSE")
+    if pause and not os.path.exists(pause + ".done"):
+        open(pause, "w").close()
+        while os.path.exists(pause):
+            time.sleep(0.02)
+        open(pause + ".done", "w").close()
+    name, info = "nlpcourse-1-py3-none-any.whl", "nlpcourse-1.dist-info"
+    with zipfile.ZipFile(pathlib.Path(wheel_directory, name), "w") as wheel:
+        wheel.writestr("_nlpcourse.pth", os.getcwd())
+        wheel.writestr(f"{info}/METADATA", "Metadata-Version: 2.1\\nName: nlpcourse\\nVersion: 1")
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true")
+        wheel.writestr(f"{info}/entry_points.txt", "[console_scripts]\\nnlpcourse = toy:main")
+        wheel.writestr(f"{info}/RECORD", "")
+    return name
+"""
+
+TOY_COMMAND = """
+import json, os, sys, time
+import helper
+
+def main():
+    if sys.argv[1:] == ["serve"]:
+        try:
+            print("serving", flush=True)
+            time.sleep(60)
+        except KeyboardInterrupt:
+            return 42
+    seen = dict(arguments=sys.argv[1:], cwd=os.getcwd(), file=__file__, helper=helper.VERSION)
+    print(json.dumps(dict(seen, path=os.environ["PATH"].split(os.pathsep)[0])))
+    return 7 if "fail" in sys.argv else 0
+"""
+
+TOY_TOOL = """
+import os, sys
+name = os.path.basename(__file__)[:-3]
+print(name, *sys.argv[1:])
+sys.exit(name == os.environ.get("TOY_FAILING"))
+"""
+
+
+def write_wheel(folder, name, version, modules):
+    info = f"{name}-{version}.dist-info"
+    files = {
+        **modules,
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}",
+        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true",
+    }
+    with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
+        for path, text in files.items():
+            wheel.writestr(path, text)
+        wheel.writestr(f"{info}/RECORD", "".join(f"{path},,\n" for path in files))
+
+
+def pin(clone, version):
+    pins = f"--no-index\n--find-links wheels\nhelper=={version}\n"
+    (clone / "requirements.lock").write_text(pins)
+    (clone / "requirements-dev.lock").write_text(pins + "tools==1\n")
+
+
+@pytest.fixture
+def clone(tmp_path):
+    clone = tmp_path / "내 강의 (copy)"
+    (clone / "wheels").mkdir(parents=True)
+    shutil.copy(ROOT / "course.py", clone)
+    (clone / "pyproject.toml").write_text(TOY_PYPROJECT)
+    (clone / "backend.py").write_text(TOY_BACKEND)
+    (clone / "toy.py").write_text(TOY_COMMAND)
+    for version in (1, 2):
+        write_wheel(clone / "wheels", "helper", version, {"helper.py": f"VERSION = {version}"})
+    tools = dict.fromkeys(["ruff.py", "mypy.py", "pytest.py"], TOY_TOOL)
+    write_wheel(clone / "wheels", "tools", 1, tools)
+    pin(clone, 1)
+    return clone
+
+
+def start(clone, *arguments, **variables):
+    return subprocess.Popen(
+        [sys.executable, str(clone / "course.py"), *arguments],
+        cwd=clone.parent,
+        env={**os.environ, "PIP_NO_INDEX": "1", **variables},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        errors="replace",
+        start_new_session=True,
+        # A test run started in the background would otherwise pass on its deafness to Ctrl-C.
+        preexec_fn=None if os.name == "nt" else restore_ctrl_c,
+    )
+
+
+def restore_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def finish(process, status=0):
+    out, err = process.communicate(timeout=300)
+    assert process.returncode == status, err
+    return out, err
+
+
+def start_and_pause_in_pip(clone):
+    pause = clone / "pause"
+    process = start(clone, TOY_PAUSE=str(pause))
+    while not pause.exists():
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.02)
+    return process, pause
+
+
+def test_installs_once_and_again_only_after_a_change(clone):
+    out, err = finish(start(clone, "check", "a b", "--json"))
+    seen = json.loads(out)
+    assert seen["arguments"] == ["check", "a b", "--json"]
+    assert Path(seen["cwd"]) == clone.parent
+    assert Path(seen["path"]).parent == clone / ".venv"
+    assert "Successfully installed" in err
+    assert finish(start(clone, "fail"), status=7)[1] == ""
+    assert next(clone.glob(".venv/**/*nlpcourse.pth")).read_bytes().isascii()
+
+    pin(clone, 2)
+    out, err = finish(start(clone))
+    assert json.loads(out)["helper"] == 2 and "afresh" not in err
+
+    moved = clone.rename(clone.with_name("elsewhere"))
+    assert Path(json.loads(finish(start(moved))[0])["file"]) == moved / "toy.py"
+
+
+def test_test_runs_every_tool_and_fails_with_any(clone):
+    out, _ = finish(start(clone, "test", "-k", "x"))
+    assert out.splitlines() == ["ruff check", "ruff format --check", "mypy", "pytest -n 2 -k x"]
+    for tool in ("ruff", "mypy", "pytest"):
+        _, err = finish(start(clone, "test", TOY_FAILING=tool), status=1)
+        assert f"failed: {tool}" in err and "installing" not in err
+
+    # A failed download leaves what was installed in working order.
+    pin(clone, 3)
+    out, err = finish(start(clone), status=1)
+    assert out == "" and "pip failed" in err and "Traceback" not in err
+    pin(clone, 1)
+    assert finish(start(clone))[1] == ""
+
+
+@posix_only
+def test_recovers_from_a_killed_install_and_passes_on_ctrl_c(clone):
+    process, _ = start_and_pause_in_pip(clone)
+    os.killpg(process.pid, signal.SIGKILL)
+    finish(process, status=-signal.SIGKILL)
+    # What pip leaves when it dies in mid-write: a new entry, and a package short of a file.
+    (site_packages,) = clone.glob(".venv/lib/*/site-packages")
+    (site_packages / "nlpcourse-1.dist-info").mkdir()
+    (site_packages / "helper.py").unlink()
+
+    process = start(clone, "serve")
+    assert process.stdout.readline() == "serving\n"
+    os.killpg(process.pid, signal.SIGINT)
+    assert "afresh" in finish(process, status=42)[1]
+
+
+def test_a_second_start_waits_for_the_first(clone):
+    first, pause = start_and_pause_in_pip(clone)
+    second = start(clone)
+    notice = second.stderr.readline()
+    pause.unlink()
+    assert "waiting" in notice
+    out, err = finish(second)
+    assert out == finish(first)[0] and "installing" not in err
+
+
+def test_leaves_a_folder_that_is_no_environment(clone):
+    (clone / ".venv").mkdir()
+    (clone / ".venv" / "thesis.txt").write_text("mine")
+    assert "not a virtual environment" in finish(start(clone), status=1)[1]
+    assert os.listdir(clone / ".venv") == ["thesis.txt"]
+
+
+@posix_only
+def test_leaves_a_linked_environment(clone, tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other" / "pyvenv.cfg").touch()
+    (clone / ".venv").symlink_to(tmp_path / "other")
+    assert "links to another environment" in finish(start(clone), status=1)[1]
+    assert os.listdir(tmp_path / "other") == ["pyvenv.cfg"]
+
+
+def test_an_old_python_is_told_so(clone):
+    script = "import runpy, sys; sys.version_info = (3, 10, 0); runpy.run_path('course.py')"
+    result = subprocess.run([sys.executable, "-c", script], cwd=clone, capture_output=True)
+    assert result.returncode == 1 and b"needs Python 3.11 or newer" in result.stderr
+
+
+def read_pins(name):
+    lines = (ROOT / name).read_text(encoding="utf-8").splitlines()
+    return [Requirement(line) for line in lines if line and not line.startswith("#")]
+
+
+@pytest.mark.parametrize(
+    ("lock", "extras"), [("requirements.lock", []), ("requirements-dev.lock", ["dev", "cluster"])]
+)
+def test_lock_files_satisfy_pyproject(lock, extras):
+    pins = read_pins(lock)
+    assert not [pin for pin in pins if pin.name.startswith(("nvidia-", "cuda-", "triton"))]
+    optional = [line for extra in extras for line in PROJECT["optional-dependencies"][extra]]
+    for wanted in map(Requirement, PROJECT["dependencies"] + optional):
+        name = canonicalize_name(wanted.name)
+        versions = [next(iter(pin.specifier)).version for pin in pins if pin.name == name]
+        assert versions or name == "nlpcourse", f"{lock} lacks {name}"
+        assert all(version in wanted.specifier for version in versions), f"{lock}: {name} is stale"
+
+
+def test_dev_lock_holds_the_course_lock():
+    course, dev = (
+        {(pin.name, pin.specifier) for pin in read_pins(lock)}
+        for lock in ("requirements.lock", "requirements-dev.lock")
+    )
+    assert course <= dev
+
+
+def test_conda_environment_has_the_same_ranges():
+    *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    listed = [line.replace("pytorch", "torch").replace("-base", "") for line in conda + pip["pip"]]
+    assert set(PROJECT["dependencies"]) <= set(listed)
