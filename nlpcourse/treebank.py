@@ -227,7 +227,7 @@ def _column_fault(line: str) -> str:
     if len(columns) == len(_COLUMNS):
         return f"the {_COLUMNS[columns.index('')]} column is empty; write _ for a missing value"
     cause = f"expected {len(_COLUMNS)} columns separated by tabs, but found {len(columns)}"
-    if len(columns) < len(_COLUMNS) <= len(line.split()):
+    if len(columns) < len(_COLUMNS) <= len(line.split()) and line.lstrip()[0].isdigit():
         return f"{cause}; this row seems to have spaces where CoNLL-U needs tabs"
     if len(columns) > len(_COLUMNS) and line.endswith("\t"):
         return f"{cause}; the row ends in a tab"
@@ -257,6 +257,8 @@ def _read_heads(cells: list[str], line_numbers: list[int]) -> list[int]:
         )
     if fault := _tree_fault(heads):
         word_id, cause = fault
+        if heads[word_id - 1] > len(heads):
+            cause += f" (the sentence ends after line {line_numbers[-1]}; is it cut short?)"
         raise _BrokenLine(line_numbers[word_id - 1], cause)
     return heads
 
