@@ -67,8 +67,8 @@ class Sampler:
             return clause
         clause = self._full_clause(depth=0, future=future)
         tense = "future" if future else "past"
-        if isinstance(clause.object, Thing) and clause.object.relative and self._chance(0.5):
-            clause.extraposed = not clause.object.conjunct and not clause.phrases
+        if _can_extrapose(clause) and self._chance(0.35):
+            clause.extraposed, clause.phrases = True, []
         if clause.extraposed or self._chance(0.15):
             clause.time = self._pick(_adverbs(tense))
             clause.time_first = not clause.extraposed and self._chance(0.4)
@@ -204,6 +204,12 @@ class Sampler:
 def _running_weights(count: int, flatness: int) -> list[float]:
     """The Zipf-Mandelbrot law: a few choices are common, and many are rare."""
     return list(accumulate(1 / (rank + flatness) ** 2 for rank in range(1, count + 1)))
+
+
+def _can_extrapose(clause: Clause) -> bool:
+    thing = clause.object
+    has_relative = isinstance(thing, Thing) and thing.relative is not None and not thing.conjunct
+    return has_relative and not clause.verb.needs
 
 
 def _shares(classes: Sequence[str], wanted: Sequence[str]) -> bool:
