@@ -61,7 +61,8 @@ def write_stamp(**state: object) -> None:
 
 def location() -> list[str]:
     """A virtual environment stops working when it moves or when its Python is replaced."""
-    return [str(ROOT), str(PYTHON.resolve())]
+    # By way of bytes, or a change of locale would look like a move.
+    return [os.fsencode(path).decode("latin-1") for path in (ROOT, PYTHON.resolve())]
 
 
 def fingerprint(pins: Path) -> str:

@@ -149,6 +149,7 @@ def test_installs_once_and_again_only_after_a_change(clone):
     assert "Successfully installed" in err
     assert finish(start(clone, "fail"), status=7)[1] == ""
     assert next(clone.glob(".venv/**/*nlpcourse.pth")).read_bytes().isascii()
+    assert finish(start(clone, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0"))[1] == ""
 
     pin(clone, 2)
     out, err = finish(start(clone))
