@@ -1,0 +1,53 @@
+"""Interrupts Python code that runs too long, on any platform and in any thread."""
+
+import ctypes
+import threading
+import time
+from collections.abc import Callable
+from types import TracebackType
+
+# The limit is on CPU time, so that a busy machine fails nobody. This catches code that only waits.
+WALL_FACTOR = 6
+_POLL_SECONDS = 0.05
+
+
+class TimeLimit(BaseException):
+    """Not an Exception, so that a learner's `except Exception` lets it through."""
+
+
+class Watchdog:
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._stopped = threading.Event()
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> "Watchdog":
+        self._target = ctypes.c_ulong(threading.get_ident())
+        self._thread = threading.Thread(target=self._watch, args=[self._clock()], daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        with self._lock:
+            self._stopped.set()
+        self._thread.join()
+
+    @staticmethod
+    def _clock() -> Callable[[], float]:
+        cpu, wall = time.process_time(), time.monotonic()
+
+        def spent() -> float:
+            waited = time.monotonic() - wall
+            return max(min(time.process_time() - cpu, waited), waited / WALL_FACTOR)
+
+        return spent
+
+    def _watch(self, spent: Callable[[], float]) -> None:
+        while not self._stopped.wait(_POLL_SECONDS):
+            with self._lock:
+                if spent() > self._seconds and not self._stopped.is_set():
+                    interrupt = ctypes.pythonapi.PyThreadState_SetAsyncExc
+                    interrupt(self._target, ctypes.py_object(TimeLimit))
+                    return

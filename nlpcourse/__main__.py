@@ -1,0 +1,3 @@
+from nlpcourse.cli import main
+
+main()

@@ -1,0 +1,33 @@
+"""Endless, seeded streams of example numbers, for the training loop's batches."""
+
+import itertools
+import random
+from collections.abc import Iterator, Sequence
+
+
+def shuffled_batches(count: int, size: int) -> Iterator[list[int]]:
+    order, rng = list(range(count)), random.Random(0)
+    while True:
+        rng.shuffle(order)
+        yield from (order[start : start + size] for start in range(0, count, size))
+
+
+def group_by_length(lengths: Sequence[int], order: Sequence[int], tokens: int) -> list[list[int]]:
+    """Examples of exactly one length share a batch of about `tokens`, so that none is padded."""
+    batches = []
+    for length, group in itertools.groupby(
+        sorted(order, key=lengths.__getitem__), lengths.__getitem__
+    ):
+        members = list(group)
+        count = min(max(round(len(members) * length / tokens), 1), len(members))
+        batches += [members[start::count] for start in range(count)]
+    return batches
+
+
+def same_length_batches(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
+    order, rng = list(range(len(lengths))), random.Random(0)
+    while True:
+        rng.shuffle(order)
+        batches = group_by_length(lengths, order, tokens)
+        rng.shuffle(batches)
+        yield from batches

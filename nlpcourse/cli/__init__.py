@@ -1,0 +1,40 @@
+"""The `nlpcourse` command. Each command imports what it needs when it runs, to start quickly."""
+
+import io
+import sys
+
+import typer
+
+from autograder.errors import InputError
+from nlpcourse.cli import authoring, data, studying, tools
+
+app = typer.Typer(
+    help="A hands-on NLP course: study it, check your answers, or grade a class.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+for panel, commands in {
+    "Studying": [studying.lab, studying.check, studying.solution, data.data],
+    "Chapter tools": [tools.parse],
+    "Writing the course": [authoring.build],
+}.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)  # type: ignore[type-var]
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a terminal may lack ✓ or Hangul
+    try:
+        app(prog_name="nlpcourse")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        print(f"Error: {error.filename}: {error.strerror}.", file=sys.stderr)
+        sys.exit(2)

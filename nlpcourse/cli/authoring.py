@@ -1,0 +1,26 @@
+"""Commands for those who write lessons."""
+
+from typing import Annotated
+
+import typer
+
+from autograder.errors import InputError
+from nlpcourse import settings
+
+
+def build(
+    check: Annotated[bool, typer.Option("--check", help="Write nothing; fail if stale.")] = False,
+) -> None:
+    """Generate both editions of the notebooks, and the values that the checks expect."""
+    from autograder.build import build as build_editions
+
+    if not any(settings.SOLUTIONS.glob("*/*.py")):
+        raise InputError("This copy of the course has no lesson sources to build from.")
+    stale = build_editions(settings.SOLUTIONS, settings.NOTEBOOKS, write=not check)
+    for path in stale:
+        print("Stale:" if check else "Wrote", path.relative_to(settings.ROOT).as_posix())
+    if check and stale:
+        print("Run `nlpcourse build` to bring them up to date.")
+        raise typer.Exit(1)
+    if not stale:
+        print("Every notebook is up to date.")

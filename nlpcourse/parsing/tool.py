@@ -1,0 +1,72 @@
+"""`nlpcourse parse`: the chapter's best parser, run from its notebooks."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from autograder.errors import InputError
+from nlpcourse.notices import banner
+from nlpcourse.plain_text import read_sentences
+from nlpcourse.treebank import BLANK, Sentence, read_treebank, write_treebank
+from nlpcourse.work import work_for_tool
+
+_TRANSITIONS = ("shift", "left_arc", "right_arc", "legal_moves", "oracle", "attachment_scores")
+_NETWORK = ("sentence_encoder", "context_scorer", "decode_greedily")
+
+
+def parse_file(
+    source: Path, train: Path, out: Path, answers: Path | None = None
+) -> tuple[float, float] | None:
+    """Returns UAS and LAS, if `source` has trees to compare with."""
+    sentences, treebank = read_sentences(source), read_treebank(train, need_heads=True)
+    _check_output(out, source, train)
+    transitions = work_for_tool("01_parsing/2_transitions", _TRANSITIONS, answers)
+    neural = work_for_tool("01_parsing/3_neural", _NETWORK, answers)
+    system = transitions.ArcStandard(treebank)
+    if not any(map(system.examples, treebank)):
+        raise InputError(f"Every tree in {train} has crossing arcs, so there is nothing to learn.")
+    tagged = _with_tags(sentences, treebank)
+    parsed = neural.train_bilstm(treebank, system).parse(tagged)
+    if not any(map(_has_tags, treebank)):  # the input's own tags were only hidden from the parser
+        parsed = [replace(p, tags=s.tags) for p, s in zip(parsed, sentences, strict=True)]
+    write_treebank(parsed, out)
+    pairs = [(gold, guess) for gold, guess in zip(sentences, parsed, strict=True) if gold.heads]
+    if 0 < len(pairs) < len(sentences):
+        banner(f"Scoring the {len(pairs)} of {len(sentences)} sentences that have heads.")
+    return transitions.attachment_scores(*map(list, zip(*pairs, strict=True))) if pairs else None
+
+
+def _check_output(out: Path, *inputs: Path) -> None:
+    """Before minutes of training, not after."""
+    if out.is_dir():
+        raise InputError(f"--out {out} is a folder. Name a file.")
+    if out.exists() and any(map(out.samefile, inputs)):
+        raise InputError(f"--out {out} is also an input, and would be lost. Name another file.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(out.parent, os.W_OK):
+        raise InputError(f"--out {out} can't be written: its folder is read-only.")
+
+
+def _has_tags(sentence: Sentence) -> bool:
+    return any(tag != BLANK for tag in sentence.tags)
+
+
+def _with_tags(sentences: list[Sentence], treebank: list[Sentence]) -> list[Sentence]:
+    """Keeps the tags that are there, and predicts the rest."""
+    examples = list(filter(_has_tags, treebank))
+    if not examples:
+        return [replace(sentence, tags=[BLANK] * len(sentence)) for sentence in sentences]
+    known = {tag for sentence in examples for tag in sentence.tags} | {BLANK}
+    if strange := sorted({tag for sentence in sentences for tag in sentence.tags} - known):
+        banner(f"The treebank never uses these tags of the input: {', '.join(strange[:10])}.")
+    if not any(BLANK in sentence.tags for sentence in sentences):
+        return sentences
+    from nlpcourse.parsing.tagger import train_tagger
+
+    banner("Some words have no tag, so a tagger trained on the treebank predicts them.")
+    return [
+        replace(
+            s, tags=[new if old == BLANK else old for old, new in zip(s.tags, g.tags, strict=True)]
+        )
+        for s, g in zip(sentences, train_tagger(examples)(sentences), strict=True)
+    ]

@@ -1,0 +1,72 @@
+"""Figures that take the notebook's text colour, so that they read in light and dark themes."""
+
+import html
+import io
+from typing import Any, Literal
+
+import matplotlib as mpl
+import pandas as pd
+from IPython.display import HTML, display
+from matplotlib.figure import Figure
+
+from nlpcourse.results import keep
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, PINK = PALETTE = ("#3A96D2", "#E69F00", "#009E73", "#CC79A7")
+_MARKERS = "os^D"
+_INK = "#010203"  # a stand-in, replaced by the page's own text colour
+_STYLE: Any = {
+    **dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor", "grid.color"], _INK),
+    **dict.fromkeys(["xtick.color", "ytick.color"], _INK),
+    **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon"], False),
+    "svg.fonttype": "none",  # the browser draws the text, in any script
+    "text.parse_math": False,
+    "axes.axisbelow": True,
+    "grid.alpha": 0.15,
+}
+
+
+def chart(table: pd.DataFrame, kind: Literal["line", "bar"], *, x: str, y: str, title: str) -> HTML:
+    """A series for each column of `table`, against its index."""
+    with mpl.rc_context(_STYLE):
+        figure = Figure(figsize=(7.5, 3.2), layout="constrained")
+        axes = figure.subplots()
+        width = 0.8 / len(table.columns)
+        for number, column in enumerate(table.columns):
+            style: Any = {"label": str(column), "color": PALETTE[number % len(PALETTE)]}
+            if kind == "line":
+                marker = _MARKERS[number % len(_MARKERS)] if len(table) <= 30 else None
+                axes.plot(table.index, table[column], marker=marker, markersize=4, **style)
+            else:
+                places = [row - 0.4 + width * (number + 0.5) for row in range(len(table))]
+                axes.bar(places, table[column], width, **style)
+                axes.set_xticks(range(len(table)), map(str, table.index))
+        if kind == "line" and pd.api.types.is_integer_dtype(table.index):
+            axes.locator_params(axis="x", integer=True)
+        axes.set(xlabel=x, ylabel=y)
+        axes.set_title(title, loc="left", fontsize=10)
+        axes.grid(axis="y")
+        if len(table.columns) > 1:
+            figure.legend(loc="outside right upper")
+        figure.savefig(svg := io.StringIO(), format="svg", transparent=True)
+    picture = svg.getvalue().replace(_INK, "currentColor")
+    described = f"{title}. A {kind} chart of {y} by {x}."
+    if len(table) <= 30:
+        described += f" Values: {table.round(1).to_csv()}"
+    opening = f'<svg role="img" aria-label="{html.escape(described)}" style="max-width:100%"'
+    return HTML(opening + picture.partition("<svg")[2])
+
+
+def plot(
+    table: pd.DataFrame,
+    kind: Literal["line", "bar"],
+    *,
+    x: str,
+    y: str,
+    source: str,
+    record: str | None = None,
+) -> None:
+    """Show a chart, titled with the data that it comes from."""
+    if record:
+        keep(table, f"{y} by {x}; {source}", record)
+    display(chart(table, kind, x=x, y=y, title=source))

@@ -1,0 +1,179 @@
+"""The training loop of every chapter."""
+
+import contextlib
+import itertools
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import pandas as pd
+import torch
+from IPython.display import display
+from torch import Tensor, nn
+from tqdm.auto import tqdm
+
+from nlpcourse import model_cache
+from nlpcourse.notices import banner, in_notebook
+from nlpcourse.plots import chart
+from nlpcourse.settings import by_scale
+
+Model = TypeVar("Model", bound=nn.Module)
+Batch = tuple[Tensor, ...]
+
+WARM_UP = 0.05  # the share of the steps over which the learning rate rises
+MAX_PASSES = 20
+MIN_STEPS = 200
+_POINTS = 100  # on the loss curve
+_REDRAW_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Trained(Generic[Model]):
+    model: Model  # on the CPU, in evaluation mode
+    seconds: float
+    losses: list[tuple[int, float]]
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def budget(standard: int, per_pass: float) -> int:
+    """Steps at the current scale. A small corpus gets fewer: more passes would only overfit."""
+    steps = max(min(standard, round(MAX_PASSES * per_pass)), MIN_STEPS)
+    return by_scale(quick=30, standard=steps, full=4 * steps)
+
+
+def train(
+    name: str,
+    build: Callable[[], Model],
+    batches: Iterator[Batch],
+    loss: Callable[..., Tensor],
+    *,
+    steps: int,
+    learning_rate: float,
+    weight_decay: float = 0.0,
+    made_by: Sequence[object] = (),
+) -> Trained[Model]:
+    """Minimise `loss(model, *batch)` with AdamW; the rate warms up, then falls linearly to zero.
+
+    The result is cached under the code and data in `made_by`. An interrupt keeps the model so far,
+    and the same call goes on from there. `batches` is not started if the model is cached.
+    """
+    path = model_cache.cache_path(name, build, loss, steps, learning_rate, weight_decay, *made_by)
+    torch.manual_seed(0)
+    model = build().to(best_device())
+    saved = model_cache.load(path) or model_cache.Saved(
+        info={"step": 0, "seconds": 0, "losses": []}
+    )
+    progress = saved.info
+    if saved.tensors:
+        model.load_state_dict({key: saved.tensors[key] for key in model.state_dict()})
+    if progress["step"] < steps:
+        optimiser = torch.optim.AdamW(
+            model.parameters(), betas=(0.9, 0.98), weight_decay=weight_decay, fused=True
+        )
+        _restore(optimiser, saved.tensors)
+        _descend(name, model, optimiser, batches, loss, steps, learning_rate, progress)
+        unfinished = progress["step"] < steps
+        tensors = {**model.state_dict(), **(_snapshot(optimiser) if unfinished else {})}
+        model_cache.save(path, model_cache.Saved(tensors, progress))
+        if unfinished:
+            banner(f"Stopped at step {progress['step']} of {steps}. Run it again to go on.")
+            if not in_notebook():  # a command must not pass a half-trained model off as its result
+                raise KeyboardInterrupt
+    return Trained(model.cpu().eval(), progress["seconds"], progress["losses"])
+
+
+def _descend(
+    name: str,
+    model: nn.Module,
+    optimiser: torch.optim.Optimizer,
+    batches: Iterator[Batch],
+    loss: Callable[..., Tensor],
+    steps: int,
+    peak_rate: float,
+    progress: dict[str, Any],
+) -> None:
+    device, first, start = best_device(), progress["step"], time.perf_counter()
+    curve, recent = _LiveCurve(name, progress["losses"]), []
+    remaining = itertools.islice(batches, first, steps)
+    model.train()
+    with _polite_interrupt() as interrupted:
+        for batch in tqdm(remaining, f"Training {name}", steps, initial=first, mininterval=1):
+            step = progress["step"] = progress["step"] + 1
+            share = step / (steps + 1)
+            for group in optimiser.param_groups:
+                group["lr"] = peak_rate * min(share / WARM_UP, (1 - share) / (1 - WARM_UP))
+            optimiser.zero_grad()
+            value = loss(model, *(tensor.to(device) for tensor in batch))
+            value.backward()
+            nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
+            optimiser.step()
+            recent.append(value.detach())
+            if step % max(steps // _POINTS, 1) == 0:
+                progress["losses"].append((step, torch.stack(recent).mean().item()))
+                recent = []
+                curve.draw()
+            if interrupted.is_set():
+                break
+    progress["seconds"] += time.perf_counter() - start
+    curve.draw(now=True)
+
+
+@contextlib.contextmanager
+def _polite_interrupt() -> Iterator[threading.Event]:
+    """The first interrupt lets the step finish, so that the saved weights are whole."""
+    interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+
+    def note(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, previous)
+
+    previous = signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+def _snapshot(optimiser: torch.optim.Optimizer) -> dict[str, Tensor]:
+    moments = optimiser.state_dict()["state"]
+    tensors = {f"adam/{i}/{key}": value for i in moments for key, value in moments[i].items()}
+    return {**tensors, "generator/": torch.get_rng_state()}
+
+
+def _restore(optimiser: torch.optim.Optimizer, tensors: dict[str, Tensor]) -> None:
+    state = optimiser.state_dict()
+    for name, value in tensors.items():
+        if name.startswith("adam/"):
+            _, index, key = name.split("/")
+            state["state"].setdefault(int(index), {})[key] = value
+    optimiser.load_state_dict(state)
+    if "generator/" in tensors:
+        torch.set_rng_state(tensors["generator/"])
+
+
+class _LiveCurve:
+    def __init__(self, name: str, losses: list[tuple[int, float]]) -> None:
+        self._name, self._losses = name, losses
+        self._drawn = time.monotonic()
+        self._handle: Any = None
+
+    def draw(self, now: bool = False) -> None:
+        due = now or time.monotonic() - self._drawn > _REDRAW_SECONDS
+        if not (due and self._losses and in_notebook()):
+            return
+        table = pd.DataFrame(self._losses, columns=["step", "loss"]).set_index("step")
+        picture = chart(table, "line", x="step", y="training loss", title=f"Training {self._name}")
+        if self._handle:
+            self._handle.update(picture)
+        else:
+            self._handle = display(picture, display_id=True)
+        self._drawn = time.monotonic()

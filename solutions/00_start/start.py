@@ -1,0 +1,383 @@
+# %% [markdown]
+r"""
+# Start here
+
+**How do you know that your code is right?** A neural network with a bug in it usually still runs,
+and usually still learns, only worse. So in this course you build each model from small pieces, and
+each piece is checked before you train anything.
+
+In this notebook you will learn how the checks work, and write four short functions that the later
+models lean on. You need Python and a little PyTorch: making a tensor, its `shape`, indexing.
+It takes about 40 minutes.
+
+## How a notebook works
+
+Run the cells from the top with **Shift+Enter**, beginning with the folded one above this text.
+You will meet four kinds.
+
+| Cell | What you do |
+|---|---|
+| **Answer** | Replace `# YOUR CODE HERE` and the `raise` line below it with your code, then run the cell. Keep the name and the arguments. |
+| **Check** | Run it. It calls your answer on a few cases, and if one goes wrong it shows which, often with the cause. |
+| **Hidden cases** | Nothing. In grading, more cases run here, on inputs that you haven't seen. They test only what the exercise states. |
+| **Experiment** | Run it, and watch your code at work. If a piece is missing, a banner says so and the lesson goes on. |
+
+You may add cells of your own. Grading skips the experiments, so put any helper or import that an
+answer needs in the answer's own cell.
+"""
+
+# %%
+import torch
+from torch import Tensor
+
+from autograder import check
+from nlpcourse.widgets import overflow_explorer
+from nlpcourse.work import my_work
+
+# %% [markdown]
+r"""
+## Sentences of different lengths
+
+A processor is fastest when it treats many sentences at once, as the rows of one tensor: a
+**batch**. But sentences differ in length and a tensor is a rectangle, so we fill the short rows
+with **padding**, and keep a second tensor, the **mask**, that says which entries are real.
+
+| Sentence | Length | Padded | Mask |
+|---|---|---|---|
+| I ate fish | 3 | `I ate fish` | `True True True` |
+| Stop | 1 | `Stop <pad> <pad>` | `True False False` |
+
+Two conventions hold through the whole course: **the batch is the first axis**, and **a mask is
+true where a token is real**. (A token is a word, or a piece of one.)
+
+You can make a mask without a loop, by **broadcasting**. When you combine a tensor of shape
+`(2, 1)` with one of shape `(3,)`, PyTorch repeats each along the axis that it lacks, and the result
+has shape `(2, 3)`. Indexing with `None` adds an axis of size 1:
+"""
+
+# %%
+torch.tensor([10, 20])[:, None] + torch.arange(3)
+
+# %% [markdown]
+r"""
+### Exercise: a mask from lengths
+
+`lengths_to_mask` · 3 points · 1 or 2 lines
+
+Return a boolean tensor with a row for each sentence and as many columns as the longest has tokens.
+Entry `[b, t]` is true when sentence `b` has a token at position `t`, counting from 0. A length may
+be 0, but at least one is positive.
+
+First run the answer cell and its check as they are, to see what "not done yet" looks like.
+
+<details><summary>A nudge</summary>
+
+For a sentence of length 2, which of the positions 0, 1, 2 are real? Say it as a comparison.
+</details>
+<details><summary>The approach</summary>
+
+Make the positions with `torch.arange`, turn `lengths` into a column, and compare the two.
+</details>
+"""
+
+
+# %% answer="lengths_to_mask"
+def lengths_to_mask(lengths: Tensor) -> Tensor:
+    """lengths: (batch,) integers. Returns (batch, time) booleans, true where a token is real."""
+    ### BEGIN SOLUTION
+    positions = torch.arange(int(lengths.max()), device=lengths.device)
+    return positions < lengths[:, None]
+    ### END SOLUTION
+
+
+# %% check="lengths_to_mask"
+with check("lengths_to_mask") as case:
+    case.call("two sentences", lengths_to_mask, torch.tensor([3, 1]))
+    case.call("the longest is not the first", lengths_to_mask, torch.tensor([2, 4, 0]))
+    case.call("one sentence", lengths_to_mask, torch.tensor([2]))
+
+# %% hidden="lengths_to_mask"
+with check("lengths_to_mask", hidden=True) as case:
+    for batch in (1, 4, 7):
+        case.call("batches of several sizes", lengths_to_mask, case.randint(9, batch) + 3)
+    with_empty = torch.cat([torch.tensor([0]), case.randint(6, 4) + 1])
+    case.call("an empty sentence", lengths_to_mask, with_empty)
+
+# %% [markdown]
+r"""
+Once it passes, break it on purpose: change your `<` to `<=` (or `>` to `>=`), and run both cells
+again. The check knows this slip and many others, and names it. Then put it right.
+
+## Picking one score from each row
+
+Our models answer a question by giving a **score** to every choice: every word that might come
+next, every move that a parser might make. To train them we need the score of the *right* choice,
+and that is in a different place in each row.
+
+| Scores of choices 0, 1, 2 | The right choice | Its score |
+|---|---|---|
+| 0.5, 2.0, -1.0 | 1 | 2.0 |
+| 3.0, 0.1, 0.7 | 2 | 0.7 |
+
+`gather` does this. It takes the axis to pick along, and a tensor of indices with *as many axes* as
+the scores. The result has the shape of the indices:
+"""
+
+# %%
+torch.tensor([[0.5, 2.0, -1.0], [3.0, 0.1, 0.7]]).gather(1, torch.tensor([[1], [2]]))
+
+# %% [markdown]
+r"""
+### Exercise: gather along an axis
+
+`pick_scores` · 3 points · 1 line
+
+Now there is a choice to make at every position of every sentence. Return the tensor whose entry
+`[b, t]` is `scores[b, t, choices[b, t]]`. Stay with tensor operations, so that gradients can flow
+back from the result to `scores`.
+
+<details><summary>A nudge</summary>
+
+`scores` has three axes and `choices` has two. Which one is missing?
+</details>
+<details><summary>The approach</summary>
+
+Give `choices` a last axis of size 1, gather along it, then remove that axis, and only that one.
+</details>
+"""
+
+
+# %% answer="pick_scores"
+def pick_scores(scores: Tensor, choices: Tensor) -> Tensor:
+    """scores: (batch, time, options). choices: (batch, time) integers. Returns (batch, time)."""
+    ### BEGIN SOLUTION
+    return scores.gather(-1, choices.unsqueeze(-1)).squeeze(-1)
+    ### END SOLUTION
+
+
+# %% check="pick_scores"
+with check("pick_scores") as case:
+    choices = torch.tensor([[1, 0, 1], [0, 1, 1]])
+    case.call("two sentences", pick_scores, case.randn(2, 3, 4), choices)
+    case.call("a batch of one", pick_scores, case.randn(1, 2, 3), torch.tensor([[2, 0]]))
+    scores = case.randn(2, 3, 4).requires_grad_()
+    case.call("gradients flow", pick_scores, scores, choices, then=lambda out: out.requires_grad)
+
+# %% hidden="pick_scores"
+with check("pick_scores", hidden=True) as case:
+    case.call("a larger batch", pick_scores, case.randn(3, 5, 7), case.randint(7, 3, 5))
+    case.call("axes of size one", pick_scores, case.randn(4, 1, 6), case.randint(6, 4, 1))
+    case.call("axes of size one", pick_scores, case.randn(1, 4, 2), case.randint(2, 1, 4))
+    scores = case.randn(2, 4, 5).requires_grad_()
+    (pick_scores(scores, case.randint(5, 2, 4)) * case.randn(2, 4)).sum().backward()
+    case.expect("gradients", scores.grad)
+
+# %% [markdown]
+r"""
+## From scores to probabilities
+
+Scores can be any numbers. The **softmax** turns them into probabilities: make each one positive
+with $\exp$, then divide by the total. The scores 1, 2, 4 become 2.7, 7.4, 54.6, and then 0.04,
+0.11, 0.84. Training wants the *logarithm* of the probability. For scores $x_1, \dots, x_n$, that of
+choice $i$ is
+
+$$\log p_i = \log \frac{e^{x_i}}{\sum_j e^{x_j}} = x_i - \log \sum_j e^{x_j}.$$
+
+Typed in as it stands, this is a trap. A 32-bit float ends near $3 \times 10^{38}$, which is only
+$e^{88.7}$, and anything larger becomes `inf`.
+
+The way out is that adding one number to every score changes nothing: it multiplies the top and the
+bottom of the fraction alike. So subtract the largest score, $m$:
+
+$$\log p_i = (x_i - m) - \log \sum_j e^{x_j - m}.$$
+
+Now the largest term of the sum is $e^0 = 1$, so the sum can neither overflow nor vanish.
+
+### Exercise: a stable log-softmax
+
+`stable_log_softmax` · 3 points · 2 or 3 lines
+
+Apply the second formula along the **last** axis, however many axes there are. Write it yourself,
+without torch's `softmax`, `log_softmax` or `logsumexp`. As in every exercise, leave the argument
+unchanged. Checks compare numbers to about four decimal places.
+
+<details><summary>A nudge</summary>
+
+Each row needs its own maximum and its own sum. `keepdim=True` keeps the reduced axis, with size 1,
+so that the result broadcasts back over the row.
+</details>
+<details><summary>The approach</summary>
+
+`amax(dim=..., keepdim=True)` gives $m$. Subtract it, then subtract the log of the summed
+exponentials. (`max(dim=...)` works too, but returns a pair: the values and their indices.)
+</details>
+"""
+
+
+# %% answer="stable_log_softmax"
+def stable_log_softmax(scores: Tensor) -> Tensor:
+    """scores: (..., options). Returns log-probabilities of the same shape."""
+    ### BEGIN SOLUTION
+    shifted = scores - scores.amax(dim=-1, keepdim=True)
+    return shifted - shifted.exp().sum(dim=-1, keepdim=True).log()
+    ### END SOLUTION
+
+
+# %% check="stable_log_softmax"
+with check("stable_log_softmax") as case:
+    case.call("the worked example", stable_log_softmax, torch.tensor([1.0, 2.0, 4.0]))
+    case.call("three axes", stable_log_softmax, case.randn(2, 3, 4))
+    far_apart = torch.tensor([[1000.0, 1001.0, 999.0], [-500.0, -502.0, -501.0]])
+    case.call("very large and very small rows", stable_log_softmax, far_apart)
+    case.call("one hopeless choice", stable_log_softmax, torch.tensor([0.0, -200.0]))
+    case.forbid(stable_log_softmax, "softmax", "log_softmax", "logsumexp", "LogSoftmax", "Softmax")
+
+# %% hidden="stable_log_softmax"
+with check("stable_log_softmax", hidden=True) as case:
+    for shape in [(5,), (3, 6), (2, 3, 4, 5)]:
+        case.call("ordinary scores", stable_log_softmax, case.randn(*shape))
+    case.call("extreme scores", stable_log_softmax, (case.randn(4, 6) * 300).round())
+    offsets = torch.tensor([[900.0], [0.0], [-900.0]])
+    case.call("extreme scores", stable_log_softmax, case.randint(6, 3, 5) + offsets)
+    names = "softmax", "log_softmax", "logsumexp", "LogSoftmax", "Softmax"
+    case.forbid(stable_log_softmax, *names, label="extreme scores")
+
+# %% [markdown]
+r"""
+Here is your first experiment. `my_work` hands it your function once the check has passed.
+
+**Predict** before you drag the slider: at about what value will the formula as written break? Will
+it break going left, too?
+"""
+
+# %% tags=["experiment"]
+mine = my_work("stable_log_softmax")
+overflow_explorer(mine.stable_log_softmax)
+
+# %% [markdown]
+r"""
+It breaks at +85, where the largest score reaches 89 and its exponential overflows. Far to the left,
+past -100, it first loses digits and then fails, as the exponentials round to zero. The stable row
+never moves.
+
+### Question: why the largest?
+
+`why_the_largest` · 2 points · two or three sentences
+
+Subtracting *any* number leaves the exact result unchanged. Why subtract the largest score, and not
+the mean? Give scores for which subtracting the mean would fail.
+
+A person marks written answers. Double-click the cell below, and write under its heading.
+"""
+
+# %% [markdown] written="why_the_largest"
+r"""
+After subtracting the largest score, no exponent is above 0, so nothing overflows; and one term is
+exactly 1, so the sum is never 0. The mean promises neither bound. For the scores 0 and 1000 it
+leaves -500 and 500, and $e^{500}$ overflows.
+
+**Marking guide.** 1 point: the largest score bounds every exponent by 0. 1 point: an example in
+which some score is more than about 89 above the mean.
+"""
+
+# %% [markdown]
+r"""
+## Averaging without the padding
+
+A model's **loss** is the number that training pushes down. Ours will nearly always be minus the
+log-probability of the right choice, averaged over the tokens. The padding must not count: if it
+did, a sentence's loss would depend on which others happened to share its batch.
+
+With values `[[1, 2, 3], [6, 9, 9]]` and the mask of "I ate fish" and "Stop", the real values are
+1, 2, 3 and 6, and their mean is 3.
+
+### Exercise: a masked mean
+
+`masked_mean` · 3 points · 1 or 2 lines
+
+Return one mean over all the real entries of the batch, as a tensor with no axes. At least one entry
+is real. The padding may hold anything, even `inf`.
+
+<details><summary>A nudge</summary>
+
+Multiplying by the mask is tempting. What is `0 * inf`?
+</details>
+<details><summary>The approach</summary>
+
+Indexing a tensor with a boolean mask of the same shape keeps only the entries where it is true.
+</details>
+"""
+
+
+# %% answer="masked_mean"
+def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
+    """values: (batch, time). mask: (batch, time) booleans. Returns a tensor of shape ()."""
+    ### BEGIN SOLUTION
+    return values[mask].mean()
+    ### END SOLUTION
+
+
+# %% check="masked_mean"
+with check("masked_mean") as case:
+    mask = torch.tensor([[True, True, True], [True, False, False]])
+    case.call("the worked example", masked_mean, torch.tensor([[1.0, 2, 3], [6, 9, 9]]), mask)
+    case.call("a real zero", masked_mean, torch.tensor([[0.0, 2, 4], [2, 5, 5]]), mask)
+    case.call(
+        "inf in the padding", masked_mean, case.randn(2, 3).masked_fill(~mask, torch.inf), mask
+    )
+
+# %% hidden="masked_mean"
+with check("masked_mean", hidden=True) as case:
+    mask = case.randint(2, 4, 6).bool().index_fill(1, torch.tensor([0]), True)
+    for _ in range(3):
+        case.call("ordinary values", masked_mean, case.randn(4, 6), mask)
+    case.call(
+        "infinite padding", masked_mean, case.randn(4, 6).masked_fill(~mask, -torch.inf), mask
+    )
+
+# %% [markdown]
+r"""
+Put your four functions together and you have the **cross-entropy loss**, which trains every neural
+model in this course. Below it meets PyTorch's own, on random scores for 3 sentences and 50 choices.
+"""
+
+# %% tags=["experiment"]
+mine = my_work()
+scores, right = torch.randn(3, 7, 50), torch.randint(50, (3, 7))
+mask = mine.lengths_to_mask(torch.tensor([7, 2, 4]))
+
+yours = mine.masked_mean(-mine.pick_scores(mine.stable_log_softmax(scores), right), mask)
+theirs = torch.nn.functional.cross_entropy(scores[mask], right[mask])
+print(f"yours: {yours:.5f}   PyTorch's: {theirs:.5f}")
+
+# %% [markdown]
+r"""
+## Getting help, and handing in
+
+Save the notebook, then use these in a terminal, in the folder that holds `course.py`.
+
+| To | Run |
+|---|---|
+| see your progress in every chapter | `python course.py check my-course` |
+| run the hidden cases too (studying alone) | `python course.py check my-course --all` |
+| read the reference answer and why it works (studying alone) | `python course.py solution pick_scores` |
+
+**If you are in a class,** run `check` before you hand in. It starts from nothing and runs your saved
+notebook from top to bottom, as the grader will, so it catches an answer that worked only because of
+a cell that you have since deleted. Then hand in the chapter's `.ipynb` files.
+
+## What you learned
+
+- A batch is a padded rectangle, and its mask is true where a token is real.
+- Softmax is computed safely by subtracting the largest score first.
+- Cross-entropy is a log-softmax, a gather and a masked mean.
+
+**Stretch.** Call `backward()` on your loss above, with `scores.requires_grad_()` set first. Show
+that at each real position the gradient is the probabilities, less 1 at the right choice, divided by
+the number of real tokens. What is it at the padding?
+
+**Read.** Blanchard, Higham and Higham (2021), *Accurately computing the log-sum-exp and softmax
+functions*.
+
+**Next:** [what is the structure of a sentence?](../01_parsing/1_structure.ipynb)
+"""

@@ -1,0 +1,974 @@
+# %% [markdown]
+r"""
+# 1.2 Transition-based parsing
+
+A sentence has exponentially many possible trees, and yet you understand it as you hear it, a word
+at a time. **Can a parser do the same: read once from left to right, and never look back?**
+
+It can. In this notebook you will build a small machine with three moves that can make any
+projective tree, work out the right moves for a known tree, and train a classifier to choose them
+for new sentences. By the end you will have a real parser, and a score to beat.
+
+It takes about 90 minutes. Training takes about a minute, once.
+"""
+
+# %%
+import random
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
+import torch
+from torch import Tensor
+
+from autograder import check
+from nlpcourse.model_cache import Saved, cached
+from nlpcourse.parsing import NONE, ROOT, Arc, Move, Parser, Sentence, State, examples
+from nlpcourse.parsing.data import load_treebank
+from nlpcourse.parsing.diagrams import arc_diagram
+from nlpcourse.parsing.sparse import number_features
+from nlpcourse.parsing.widgets import play_the_parser
+from nlpcourse.results import show_table
+from nlpcourse.settings import by_scale
+from nlpcourse.work import my_work
+
+# %% [markdown]
+r"""
+## A stack, a buffer and three moves
+
+The parser's **state** has three parts. The **buffer** holds the words not yet read. The **stack**
+holds words that have been read and have no head yet. The **arcs** are what has been decided.
+
+We import three named tuples for this. Words are given by their numbers, and ROOT is 0.
+
+```python
+Arc(head: int, label: str, dependent: int)
+State(stack: list[int], buffer: list[int], arcs: list[Arc])
+Move(kind: str, label: str = "")
+```
+
+The top of the stack is its *last* item. We call it $s_0$, and the one below it $s_1$. The front of
+the buffer is its *first* item, $b_0$. There are three kinds of move, or **transition**:
+
+- **shift** moves $b_0$ onto the stack.
+- **left_arc** makes $s_0$ the head of $s_1$ (the arrow points left), and removes $s_1$.
+- **right_arc** makes $s_1$ the head of $s_0$ (the arrow points right), and removes $s_0$.
+
+Either arc removes the *dependent*: it has found its head, and we are done with it. This is the
+**arc-standard** system. Here it is on "I ate fish".
+
+| Move | Stack afterwards | Buffer | New arc |
+|---|---|---|---|
+| | ROOT | I ate fish | |
+| shift | ROOT I | ate fish | |
+| shift | ROOT I ate | fish | |
+| left_arc nsubj | ROOT ate | fish | ate → I |
+| shift | ROOT ate fish | | |
+| right_arc obj | ROOT ate | | ate → fish |
+| right_arc root | ROOT | | ROOT → ate |
+
+Each word is shifted once and removed once, so $n$ words take exactly $2n$ moves, however many trees
+there are to choose from.
+"""
+
+
+# %%
+def initial_state(sentence: Sentence) -> State:
+    return State(stack=[ROOT], buffer=list(range(1, len(sentence) + 1)), arcs=[])
+
+
+fish = Sentence.from_text("I/PRON ate/VERB fish/NOUN", [2, 0, 2], "nsubj root obj")
+initial_state(fish)
+
+# %% [markdown]
+r"""
+### Exercise: shift
+
+`shift` · 2 points · 1 line
+
+Return the `State` after a shift. The buffer is not empty. In all three moves, **build a new state
+and leave the old one as it is**: we will keep old states as training examples.
+
+<details><summary>A nudge</summary>
+
+`append` and `pop` change a list. Slices and `+` make a new one.
+</details>
+"""
+
+
+# %% answer="shift"
+def shift(state: State) -> State:
+    """Move the front of the buffer to the top of the stack."""
+    ### BEGIN SOLUTION
+    return State([*state.stack, state.buffer[0]], state.buffer[1:], state.arcs)
+    ### END SOLUTION
+
+
+# %% check="shift"
+with check("shift") as case:
+    case.call("the first move", shift, State([0], [1, 2, 3], []))
+    case.call("the last word", shift, State([0, 2], [3], [Arc(2, "nsubj", 1)]))
+
+# %% hidden="shift" points=1
+with check("shift", hidden=True) as case:
+    for size in range(1, 6):
+        label = "short buffers" if size < 3 else "long buffers"
+        case.call(label, shift, examples.random_state(case.random, 6 - size, size, size))
+
+# %% [markdown]
+r"""
+### Exercise: left-arc
+
+`left_arc` · 2 points · about 3 lines
+
+Return the `State` after a left-arc, with the new `Arc` at the end of the arcs. The stack holds at
+least two words beside ROOT.
+
+<details><summary>A nudge</summary>
+
+`*rest, s1, s0 = state.stack` names the top two items and everything below them. Which of the two is
+the head, and which one stays?
+</details>
+"""
+
+
+# %% answer="left_arc"
+def left_arc(state: State, label: str) -> State:
+    """The top of the stack becomes the head of the word below it, which leaves the stack."""
+    ### BEGIN SOLUTION
+    *rest, s1, s0 = state.stack
+    return State([*rest, s0], state.buffer, [*state.arcs, Arc(s0, label, s1)])
+    ### END SOLUTION
+
+
+# %% check="left_arc"
+with check("left_arc") as case:
+    case.call("ate → I", left_arc, State([0, 1, 2], [3], []), "nsubj")
+    case.call("a deeper stack", left_arc, State([0, 1, 2, 4], [], [Arc(4, "amod", 3)]), "det")
+
+# %% hidden="left_arc" points=1
+with check("left_arc", hidden=True) as case:
+    for size in range(2, 7):
+        state = examples.random_state(case.random, size, 6 - size, size)
+        label = "shallow stacks" if size < 4 else "deep stacks"
+        case.call(label, left_arc, state, case.random.choice(examples.LABELS))
+
+# %% [markdown]
+r"""
+### Exercise: right-arc
+
+`right_arc` · 2 points · about 3 lines
+
+The same for a right-arc. Here $s_1$ may be ROOT.
+
+<details><summary>A nudge</summary>
+
+Compare the last two rows of the table with the rows above them. The dependent always leaves.
+</details>
+"""
+
+
+# %% answer="right_arc"
+def right_arc(state: State, label: str) -> State:
+    """The top of the stack becomes a dependent of the item below it, and leaves the stack."""
+    ### BEGIN SOLUTION
+    *rest, s1, s0 = state.stack
+    return State([*rest, s1], state.buffer, [*state.arcs, Arc(s1, label, s0)])
+    ### END SOLUTION
+
+
+# %% check="right_arc"
+with check("right_arc") as case:
+    case.call("ate → fish", right_arc, State([0, 2, 3], [4], [Arc(2, "nsubj", 1)]), "obj")
+    case.call("ROOT → stop", right_arc, State([0, 1], [], []), "root")
+
+# %% hidden="right_arc" points=1
+with check("right_arc", hidden=True) as case:
+    for size in range(1, 7):
+        state = examples.random_state(case.random, size, 6 - size, size)
+        label = "shallow stacks" if size < 4 else "deep stacks"
+        case.call(label, right_arc, state, case.random.choice(examples.LABELS))
+
+# %% [markdown]
+r"""
+Not every move makes sense in every state. If we allow only those that do, then *any* sequence of
+moves ends in a proper tree, even one chosen by a badly trained model.
+
+### Exercise: legal moves
+
+`legal_moves` · 3 points · about 8 lines
+
+Return the set of the kinds of move that are legal: any of `"shift"`, `"left_arc"` and
+`"right_arc"`. ROOT is always at the bottom of the stack.
+
+- A shift needs a word in the buffer.
+- An arc needs two items on the stack.
+- ROOT is never a dependent.
+- ROOT takes only one dependent, so an arc from ROOT must be the very last move.
+
+In the final state, with only ROOT on the stack and an empty buffer, the set is empty.
+
+<details><summary>A nudge</summary>
+
+Only two things matter: whether the buffer is empty, and whether the stack has 1, 2 or more items.
+</details>
+<details><summary>The approach</summary>
+
+With more than two items, both arcs are fine. With exactly two, $s_1$ is ROOT: one of the arcs is
+never legal, and the other only when nothing is left to read.
+</details>
+"""
+
+
+# %% answer="legal_moves"
+def legal_moves(state: State) -> set[str]:
+    """The kinds of move that can still lead to a tree with one word under ROOT."""
+    ### BEGIN SOLUTION
+    kinds = set()
+    if state.buffer:
+        kinds.add("shift")
+    if len(state.stack) > 2:
+        kinds |= {"left_arc", "right_arc"}
+    elif len(state.stack) == 2 and not state.buffer:
+        kinds.add("right_arc")
+    return kinds
+    ### END SOLUTION
+
+
+# %% check="legal_moves"
+with check("legal_moves") as case:
+    case.call("the start", legal_moves, State([0], [1, 2, 3], []))
+    case.call("one word on the stack", legal_moves, State([0, 1], [2, 3], []))
+    case.call("two words on the stack", legal_moves, State([0, 1, 2], [3], []))
+    case.call("nothing left to read", legal_moves, State([0, 1, 2], [], []))
+    case.call("the last move", legal_moves, State([0, 1], [], []))
+    case.call("the end", legal_moves, State([0], [], [Arc(0, "root", 1)]))
+
+# %% hidden="legal_moves"
+with check("legal_moves", hidden=True) as case:
+    for label, buffers in [("with words to read", (1, 2, 5)), ("with an empty buffer", (0, 0))]:
+        sizes = [(stack, buffer) for stack in range(5) for buffer in buffers]
+        for stack, buffer in case.random.sample(sizes, len(sizes)):
+            case.call(label, legal_moves, examples.random_state(case.random, stack, buffer, 3))
+
+# %% [markdown]
+r"""
+## The oracle
+
+To train a classifier we need examples of the right move, but a treebank holds only trees. We call
+those the **gold** trees. The **oracle** is a function that looks at the gold tree and says which move
+to make.
+
+It seems simple: make an arc whenever the top two items are joined in the gold tree. But go back to
+the table, after the left-arc. The stack is *ROOT ate*, and ROOT → ate is a gold arc. If we made it
+now, "ate" would leave the stack, and "fish" could never get its head. **A word may leave only when
+it has collected all its own dependents.**
+
+For a left-arc in a projective tree that is true by itself, since all the dependents of $s_1$ stand
+before $s_0$ and have been dealt with. For a right-arc we must look.
+
+### Exercise: the oracle
+
+`oracle` · 4 points · about 11 lines
+
+Return the first of these that applies. The first two need two items on the stack.
+
+1. `Move("left_arc", label)`, if $s_1$ is not ROOT and its gold head is $s_0$.
+2. `Move("right_arc", label)`, if the gold head of $s_0$ is $s_1$, and every gold dependent of $s_0$
+   is already attached in `state.arcs`.
+3. `Move("shift")`, if the buffer is not empty.
+4. Otherwise no move can build this tree: raise a `ValueError`.
+
+An arc's label is its *dependent's* entry in `gold.labels`. The state is not final, and was reached by
+the oracle's own moves, so every arc in it is a gold arc.
+
+<details><summary>A nudge</summary>
+
+Word `i` has the head `gold.heads[i - 1]`. Take care with ROOT: `gold.heads[0 - 1]` raises no error,
+but is the head of the *last* word.
+</details>
+<details><summary>The approach</summary>
+
+For rule 2, count how often $s_0$ appears in `gold.heads`, and how many of the arcs so far have it as
+their head. The two counts must be equal.
+</details>
+"""
+
+
+# %% answer="oracle"
+def oracle(state: State, gold: Sentence) -> Move:
+    """The next move towards the gold tree. Raises ValueError if there is none."""
+    ### BEGIN SOLUTION
+    if len(state.stack) >= 2:
+        s1, s0 = state.stack[-2:]
+        if s1 != ROOT and gold.heads[s1 - 1] == s0:
+            return Move("left_arc", gold.labels[s1 - 1])
+        if gold.heads[s0 - 1] == s1:
+            attached = sum(arc.head == s0 for arc in state.arcs)
+            if attached == gold.heads.count(s0):
+                return Move("right_arc", gold.labels[s0 - 1])
+    if state.buffer:
+        return Move("shift")
+    raise ValueError("This tree is not projective.")
+    ### END SOLUTION
+
+
+# %% check="oracle"
+with check("oracle") as case:
+    gold = Sentence.from_text("I ate fish", [2, 0, 2], "nsubj root obj")
+    subject, thing = Arc(2, "nsubj", 1), Arc(2, "obj", 3)
+    case.call("the start", oracle, State([0], [1, 2, 3], []), gold)
+    case.call("I ate", oracle, State([0, 1, 2], [3], []), gold)
+    case.call("'ate' still lacks its object", oracle, State([0, 2], [3], [subject]), gold)
+    case.call("ate fish", oracle, State([0, 2, 3], [], [subject]), gold)
+    case.call("the last move", oracle, State([0, 2], [], [subject, thing]), gold)
+    gold = Sentence.from_text("eat fish today", [0, 1, 1], "root obj obl")
+    case.call("a right-arc with words to come", oracle, State([0, 1, 2], [3], []), gold)
+    gold = Sentence.from_text("eat something hot", [0, 1, 2], "root obj amod")
+    case.call("'something' still lacks 'hot'", oracle, State([0, 1, 2], [3], []), gold)
+    gold = Sentence.from_text("men came singing", [2, 0, 1], "nsubj root acl")
+    case.call("crossing arcs: stuck", oracle, State([0, 2, 3], [], [Arc(2, "nsubj", 1)]), gold)
+
+# %% hidden="oracle" points=3
+with check("oracle", hidden=True) as case:
+    for label, make in [("projective", examples.projective_tree), ("any", examples.random_tree)]:
+        for length in (1, 2, 3, 4, 5, 5, 6, 7, 8, 10, 12, 15):
+            gold = examples.random_sentence(case.random, make(case.random, length))
+
+            def whole_parse(gold: Sentence) -> list[object]:
+                stack, buffer = [0], list(range(1, len(gold) + 1))
+                arcs: list[Arc] = []
+                moves: list[object] = []
+                while (buffer or len(stack) > 1) and len(moves) < 40:
+                    moves.append(move := oracle(State(stack[:], buffer[:], arcs[:]), gold))
+                    if move.kind == "shift":
+                        stack.append(buffer.pop(0))
+                    else:
+                        word = stack.pop(-2 if move.kind == "left_arc" else -1)
+                        arcs.append(Arc(stack[-1], move.label, word))
+                return moves
+
+            case.call(f"{label} trees", whole_parse, gold)
+
+# %% [markdown]
+r"""
+Two short functions put your pieces together. `walk` follows the oracle through a sentence, and
+gives each state with its right move: the training examples that we were after.
+"""
+
+
+# %%
+def apply(state: State, move: Move) -> State:
+    if move.kind == "shift":
+        return shift(state)
+    return (left_arc if move.kind == "left_arc" else right_arc)(state, move.label)
+
+
+def walk(gold: Sentence) -> list[tuple[State, Move]]:
+    """Each state on the way to the gold tree, with its move; nothing if the oracle gets stuck."""
+    steps, state = [], initial_state(gold)
+    for _ in range(2 * len(gold)):
+        try:
+            move = oracle(state, gold)
+        except ValueError:
+            return []
+        steps.append((state, move))
+        state = apply(state, move)
+    return steps
+
+
+# %% [markdown]
+r"""
+Now be the parser yourself. Choose the moves, and the oracle will say whether it agrees; it supplies
+the labels. In the second sentence, the telescope is the man's. What happens in the third?
+"""
+
+# %% tags=["experiment"]
+mine = my_work("shift", "left_arc", "right_arc", "legal_moves", "oracle")
+puzzles = [
+    ("I ate fish", [2, 0, 2], "nsubj root obj"),
+    ("I saw the man with the telescope", [2, 0, 4, 2, 7, 7, 4], "nsubj root det obj case det nmod"),
+    ("I met a man yesterday who sang", [2, 0, 4, 2, 2, 7, 4], "nsubj root det obj obl nsubj acl"),
+]
+play_the_parser(mine, [Sentence.from_text(*puzzle) for puzzle in puzzles])
+
+# %% [markdown]
+r"""
+The third is last notebook's sentence with crossing arcs, and the oracle gets stuck. How often does
+that happen in the treebank?
+"""
+
+# %% tags=["experiment"]
+treebank = load_treebank()
+
+# %% tags=["experiment"]
+mine = my_work("shift", "left_arc", "right_arc", "oracle")
+lengths = [len(mine.walk(sentence)) for sentence in treebank.train]
+print(f"{treebank.name}: {sum(lengths):,} training examples")
+print(f"The oracle is stuck on {lengths.count(0)} of {len(lengths):,} sentences")
+
+# %% [markdown]
+r"""
+It is the same number that `is_projective` found: arc-standard builds exactly the projective trees.
+We leave those sentences out of *training*. We don't leave them out of *testing*, where the parser
+must give them some projective tree, and pays for it.
+
+### Question: why it gets stuck
+
+`why_stuck` · 2 points · three or four sentences
+
+In "I met a man yesterday who sang", the gold arcs include met → man, met → yesterday and man →
+sang. Using only the rules of the three moves, explain why no order of moves can make all three.
+"""
+
+# %% [markdown] written="why_stuck"
+r"""
+An arc joins only the top two items of the stack, so everything between its ends must have left the
+stack. To make met → yesterday, "man" must be gone. But to make man → sang, "yesterday" must be gone
+while "man" is still there, and "yesterday" can leave only through met → yesterday. Each arc has to
+come before the other, and a word that has left never returns.
+
+**Marking guide.** 1 point: an arc needs its ends next to each other on the stack, and dependents
+leave for good. 1 point: applies this to show that "man" and "yesterday" each have to leave first.
+"""
+
+# %% [markdown]
+r"""
+## Scoring a parser
+
+A parser gives every word one head and one label, so we can simply count. The **unlabelled attachment
+score** (UAS) is the share of words with the right head. The **labelled attachment score** (LAS) is
+the share with the right head *and* the right label. Here are a gold tree and a parser's attempt.
+"""
+
+# %%
+gold = Sentence.from_text("She saw the old dog", [2, 0, 5, 5, 2], "nsubj root det amod obj")
+attempt = Sentence.from_text("She saw the old dog", [2, 0, 4, 5, 2], "nsubj root det amod obl")
+arc_diagram(gold, attempt, highlight=[3, 5])
+
+# %% [markdown]
+r"""
+"The" has the wrong head, so UAS is 4/5, or 80%. Its label `det` is right, but that earns nothing on
+a wrong arc. "Dog" has the right head and the wrong label, so LAS is 3/5, or 60%.
+
+### Exercise: UAS and LAS
+
+`attachment_scores` · 3 points · about 8 lines
+
+Return `(UAS, LAS)` as percentages, from 0 to 100. The two lists hold the same sentences in the same
+order, and are not empty. Follow UD's official scorer, so that your numbers can stand beside
+published ones:
+
+- Every word counts once, punctuation too. Pool the words of all the sentences.
+- Some labels have a subtype after a colon, as in `nmod:poss`. Compare only the part before it, so
+  that `nmod:poss` matches `nmod`.
+
+<details><summary>A nudge</summary>
+
+Keep three running counts: words, right heads, and right heads that also have the right label.
+</details>
+<details><summary>The approach</summary>
+
+`zip` the sentences, then go through their words. `label.split(":")[0]` drops a subtype; do it to
+both labels.
+</details>
+"""
+
+
+# %% answer="attachment_scores"
+def attachment_scores(gold: list[Sentence], predicted: list[Sentence]) -> tuple[float, float]:
+    """(UAS, LAS), in per cent of all the words."""
+    ### BEGIN SOLUTION
+    words = attached = labelled = 0
+    for truth, guess in zip(gold, predicted, strict=True):
+        for i in range(len(truth)):
+            words += 1
+            if guess.heads[i] == truth.heads[i]:
+                attached += 1
+                labelled += guess.labels[i].split(":")[0] == truth.labels[i].split(":")[0]
+    return 100 * attached / words, 100 * labelled / words
+    ### END SOLUTION
+
+
+# %% check="attachment_scores"
+with check("attachment_scores") as case:
+    dog = Sentence.from_text("She saw the old dog", [2, 0, 5, 5, 2], "nsubj root det amod obj")
+    poor = Sentence.from_text("She saw the old dog", [2, 0, 4, 5, 2], "nsubj root det amod obl")
+    stop = Sentence.from_text("Stop/VERB !/PUNCT", [0, 1], "root punct")
+    cat = Sentence.from_text("my cat", [2, 0], "nmod:poss root")
+    plain_cat = Sentence.from_text("my cat", [2, 0], "nmod root")
+    case.call("the worked example", attachment_scores, [dog], [poor])
+    case.call("a long and a short sentence", attachment_scores, [dog, stop], [poor, stop])
+    case.call("subtypes", attachment_scores, [cat, plain_cat], [plain_cat, cat])
+
+# %% hidden="attachment_scores"
+with check("attachment_scores", hidden=True) as case:
+    for count in (1, 1, 1, 8, 30):
+        truths = examples.random_treebank(case.random, count, longest=15)
+        guesses = [examples.with_errors(case.random, sentence) for sentence in truths]
+        case.call("one sentence" if count == 1 else "treebanks", attachment_scores, truths, guesses)
+
+# %% [markdown]
+r"""
+## Describing a state
+
+On a new sentence there is no oracle. A classifier has to choose the move from what it can see, so
+we describe the state by a few simple facts, which we call **atoms**. `s0.w` is the word on top of
+the stack, and `b1.t` is the tag of the second word in the buffer. The last notebook's clues are all
+here: words and tags for affinity, the distance, and for valency the labels of the dependents that
+`s0` and `s1` have most recently collected on their left and right.
+"""
+
+
+# %%
+def atoms(state: State, sentence: Sentence) -> dict[str, str]:
+    s2, s1, s0 = [NONE, NONE, *state.stack[-3:]][-3:]
+    b0, b1, b2 = [*state.buffer[:3], NONE, NONE, NONE][:3]
+    latest = {(arc.head, arc.dependent < arc.head): arc.label for arc in state.arcs}
+    facts = {"distance": str(min(s0 - s1, 6))}
+    for name, i in {"s0": s0, "s1": s1, "s2": s2, "b0": b0, "b1": b1, "b2": b2}.items():
+        facts[f"{name}.w"], facts[f"{name}.t"] = sentence.word(i).lower(), sentence.tag(i)
+    for name, i in {"s0": s0, "s1": s1}.items():
+        facts[f"{name}.left"] = latest.get((i, True), "<none>")
+        facts[f"{name}.right"] = latest.get((i, False), "<none>")
+    return facts
+
+
+print(atoms(State([0, 2, 3], [], [Arc(2, "nsubj", 1)]), fish))
+
+# %% [markdown]
+r"""
+Our classifier will be linear: every fact votes for or against each move, and the votes are added.
+That has a weakness. "$s_0$ is a noun" says little, and so does "$s_1$ is a verb". It is the two
+*together* that suggest an object, and a sum of separate votes can't express "together".
+
+So we do the combining by hand. A **template** names some atoms, and filling it in gives a
+**feature**, a string that stands for that exact combination:
+
+| Template | Feature in the state above |
+|---|---|
+| `("s0.w",)` | `"s0.w=fish"` |
+| `("s1.t", "s0.t")` | `"s1.t=VERB s0.t=NOUN"` |
+
+Think of a vector with one place for every feature that was ever seen, holding 1 where the feature is
+present and 0 elsewhere. These are **indicator features**. The vector is enormous and **sparse**,
+with a single 1 for each template, so we only ever list the features that are present.
+
+### Exercise: features from templates
+
+`fill_templates` · 3 points · 1 to 5 lines
+
+Return one feature for each template, in order. Write each of the template's atoms as `name=value`,
+in the template's order, and join them with single spaces.
+
+<details><summary>A nudge</summary>
+
+The names matter. Without them, "fish on the stack" and "fish in the buffer" would be one feature.
+</details>
+"""
+
+
+# %% answer="fill_templates"
+def fill_templates(facts: dict[str, str], templates: list[tuple[str, ...]]) -> list[str]:
+    """One string for each template, such as "s1.t=VERB s0.t=NOUN"."""
+    ### BEGIN SOLUTION
+    return [" ".join([f"{name}={facts[name]}" for name in template]) for template in templates]
+    ### END SOLUTION
+
+
+# %% check="fill_templates"
+with check("fill_templates") as case:
+    facts = {"s0.w": "fish", "s0.t": "NOUN", "s1.t": "VERB"}
+    case.call("one atom", fill_templates, facts, [("s0.w",)])
+    case.call("a pair, then a single", fill_templates, facts, [("s1.t", "s0.t"), ("s0.t",)])
+
+# %% hidden="fill_templates"
+with check("fill_templates", hidden=True) as case:
+    facts = {f"x{i}.w": case.random.choice(examples.WORDS) for i in range(7)}
+    for label, most in [("single atoms", 1), ("combinations", 4)]:
+        chosen = [tuple(case.random.sample(sorted(facts), 1 + i % most)) for i in range(8)]
+        case.call(label, fill_templates, facts, chosen)
+
+# %% [markdown]
+r"""
+Here are our templates: each atom alone, and then combinations of the kind that researchers found by
+years of trial and error.
+"""
+
+# %%
+SINGLES = """s0.w, s0.t, s1.w, s1.t, s2.t, b0.w, b0.t, b1.w, b1.t, b2.t, distance,
+    s0.left, s0.right, s1.left, s1.right"""
+COMBINATIONS = """s0.w s0.t, s1.w s1.t, b0.w b0.t, s1.t s0.t, s1.w s0.w, s1.w s0.t, s1.t s0.w,
+    s0.t b0.t, s0.w b0.t, s0.t b0.w, s1.t s0.t b0.t, s2.t s1.t s0.t, s0.t b0.t b1.t,
+    b0.t b1.t b2.t, s1.t s0.t b0.w, s1.t s0.t distance, s1.t s0.t s0.left, s1.t s0.t s0.right,
+    s1.t s0.t s1.left, s1.t s0.t s1.right, s1.w s0.t s0.left, s0.t s0.left b0.t,
+    s1.t s1.left s0.t s0.left, s1.t s0.t b0.t b1.t"""
+
+
+def templates_in(text: str) -> list[tuple[str, ...]]:
+    return [tuple(template.split()) for template in text.split(",")]
+
+
+# %% [markdown]
+r"""
+## The perceptron
+
+Number the features, and number the moves, counting each label as a move of its own. The model is a
+table of **weights** $W$ with a row for each feature and a column for each move. If $F$ is the set of
+features present in a state, the score of move $m$ is
+
+$$\text{score}(m) = \sum_{f \in F} W_{f,m},$$
+
+and we play the legal move with the highest score.
+
+| Feature | shift | left_arc nsubj | right_arc obj |
+|---|---|---|---|
+| `s0.t=NOUN` | 1 | -2 | 1 |
+| `s1.t=VERB s0.t=NOUN` | 0 | -1 | 3 |
+| **score** | 1 | -3 | **4** |
+
+### Exercise: choose a move
+
+`best_move` · 3 points · about 2 lines
+
+Add up the rows of the features that are present, and return the number of the best *allowed* move,
+as an `int`. On a tie, take the lowest number, as `argmax` does. At least one move is allowed.
+
+<details><summary>A nudge</summary>
+
+Scores can be negative. If you set forbidden moves to 0, one of them may win.
+</details>
+<details><summary>The approach</summary>
+
+`weights[features]` picks the rows. Sum them, then `masked_fill` the moves that are not allowed with
+`-torch.inf`.
+</details>
+"""
+
+
+# %% answer="best_move"
+def best_move(weights: Tensor, features: Tensor, allowed: Tensor) -> int:
+    """weights: (all features, moves). features: (present,) row numbers. allowed: (moves,) bools."""
+    ### BEGIN SOLUTION
+    scores = weights[features].sum(dim=0)
+    return int(scores.masked_fill(~allowed, -torch.inf).argmax())
+    ### END SOLUTION
+
+
+# %% check="best_move"
+with check("best_move") as case:
+    weights = torch.tensor([[1.0, -2, 1], [0, -1, 3], [-9, 4, -8], [-3, -2, -1]])
+    every, not_last = torch.tensor([True, True, True]), torch.tensor([True, True, False])
+    case.call("the worked example", best_move, weights, torch.tensor([0, 1]), every)
+    case.call("the best is not allowed", best_move, weights, torch.tensor([0, 1]), not_last)
+    case.call("all scores are negative", best_move, weights, torch.tensor([3]), not_last)
+    case.call("a tie", best_move, weights, torch.tensor([0]), every)
+    case.call(
+        "a gap among the allowed",
+        best_move,
+        weights,
+        torch.tensor([2]),
+        torch.tensor([True, False, True]),
+    )
+
+# %% hidden="best_move"
+with check("best_move", hidden=True) as case:
+    for label, offset in [("positive scores", 0), ("negative scores", -12)]:
+        for _ in range(20):
+            weights = case.randint(9, 11, 6).float() + offset
+            present = torch.tensor(case.random.sample(range(11), 4))
+            allowed = torch.tensor(case.random.sample([True] * 3 + [False] * 3, 6))
+            case.call(label, best_move, weights, present, allowed)
+
+# %% [markdown]
+r"""
+The **perceptron** learns the weights by a rule that needs no calculus. Start from zeros, and go
+through the examples. Guess the highest-scoring move. If the guess is right, do nothing. If it is
+wrong, then for each feature present, add 1 to the weight of the right move and take 1 from the
+weight of the guess.
+
+The trouble is that it never settles. Real data has examples that contradict each other, so the
+final weights depend on whichever mistakes happened to come last. The cure is to use the **average**
+of the weights over the whole of training. If $W_t$ is the table after example $t$, of $T$ in all,
+
+$$\bar W = \frac{1}{T} \sum_{t=1}^{T} W_t .$$
+
+Adding up a table of millions of numbers after every example would be hopelessly slow. But look at a
+single weight, over $T = 4$ examples, which rises by 1 on the second:
+
+| Example | 1 | 2 | 3 | 4 | Mean |
+|---|---|---|---|---|---|
+| Weight afterwards | 0 | 1 | 1 | 1 | 3/4 |
+
+The mean is the final weight, less a quarter for the one example that the change *missed*. In
+general, a change $\Delta$ made when $k$ examples have already gone by is missing from $k$ of the $T$
+tables. So we keep a second table $M$, add $k \Delta$ to it with every change, and at the end
+
+$$\bar W = W_T - M / T .$$
+
+### Exercise: the averaged perceptron
+
+`averaged_perceptron` · 4 points · about 9 lines
+
+Complete the two methods. `learn` handles one example: it guesses among *all* the moves (the lowest
+number on a tie), updates `self.weights` and `self.missed` in place if the guess is wrong, and counts
+the example in `self.seen` either way. `averaged` returns $\bar W$ and changes nothing. No feature is
+listed twice, and `averaged` is called only after some learning.
+
+<details><summary>A nudge</summary>
+
+`self.weights[features, move] += 1` changes one column of all the features' rows at once.
+</details>
+<details><summary>The approach</summary>
+
+Whatever you add to `weights`, add `self.seen` times as much to `missed`, in the same places. Increase
+`self.seen` last: $k$ counts the examples *before* this one.
+</details>
+"""
+
+
+# %% answer="averaged_perceptron"
+class AveragedPerceptron:
+    def __init__(self, feature_count: int, move_count: int) -> None:
+        self.weights = torch.zeros(feature_count, move_count)  # W
+        self.missed = torch.zeros(feature_count, move_count)  # M
+        self.seen = 0  # examples so far
+
+    def learn(self, features: Tensor, right: int) -> None:
+        """features: (present,) row numbers. right: the number of the oracle's move."""
+        ### BEGIN SOLUTION
+        guess = int(self.weights[features].sum(dim=0).argmax())
+        if guess != right:
+            for move, change in [(right, 1), (guess, -1)]:
+                self.weights[features, move] += change
+                self.missed[features, move] += change * self.seen
+        self.seen += 1
+        ### END SOLUTION
+
+    def averaged(self) -> Tensor:
+        """(feature_count, move_count): the mean of the weights after each example so far."""
+        ### BEGIN SOLUTION
+        return self.weights - self.missed / self.seen
+        ### END SOLUTION
+
+
+# %% check="averaged_perceptron"
+with check("averaged_perceptron") as case:
+    model = AveragedPerceptron(feature_count=4, move_count=3)
+    model.learn(torch.tensor([0, 1]), 0)
+    case.expect("weights after features [0, 1] with move 0, a right guess", model.weights)
+    model.learn(torch.tensor([0, 2]), 1)
+    case.expect("weights after features [0, 2] with move 1, a wrong guess", model.weights)
+    model.learn(torch.tensor([2]), 1)
+    model.learn(torch.tensor([0]), 1)
+    case.expect("the average after two more right guesses", model.averaged())
+    model.learn(torch.tensor([2, 3]), 2)
+    case.expect("weights after features [2, 3] with move 2, a wrong guess", model.weights)
+    case.expect("the average of all five", model.averaged())
+
+# %% hidden="averaged_perceptron" points=3
+with check("averaged_perceptron", hidden=True) as case:
+    model = AveragedPerceptron(9, 4)
+    for step in range(1, 41):
+        model.learn(torch.tensor(case.random.sample(range(9), 3)), case.random.randrange(4))
+        if step % 10 == 0:
+            case.expect("the weights", model.weights)
+            case.expect("the average", model.averaged())
+
+# %% [markdown]
+r"""
+## A real parser
+
+What remains is bookkeeping. `ArcStandard` numbers the moves, and turns your `legal_moves` into a mask
+over those numbers. It also keeps the label `root` for the arc from ROOT. The next notebook uses this
+class too.
+"""
+
+
+# %%
+class ArcStandard:
+    """Your transition system, with numbered moves."""
+
+    def __init__(self, sentences: list[Sentence]) -> None:
+        seen = {
+            (h == ROOT, label)
+            for s in sentences
+            for h, label in zip(s.heads, s.labels, strict=True)
+        }
+        labels = sorted({label for _, label in seen} | {"dep"})
+        arcs = [Move(kind, label) for kind in ("left_arc", "right_arc") for label in labels]
+        self.moves = [Move("shift"), *arcs]
+        self.numbers = {move: number for number, move in enumerate(self.moves)}
+        self.fitting = seen | {(False, "dep")}  # pairs of (is the head ROOT?, label)
+        self.masks: dict[tuple[frozenset[str], bool], Tensor] = {}
+
+    def start(self, sentence: Sentence) -> State:
+        return initial_state(sentence)
+
+    def is_final(self, state: State) -> bool:
+        return not state.buffer and len(state.stack) == 1
+
+    def advance(self, state: State, move: int) -> State:
+        return apply(state, self.moves[move])
+
+    def allowed(self, states: list[State]) -> Tensor:
+        """(states, moves) booleans."""
+        return torch.stack([self.mask(legal_moves(s), len(s.stack) == 2) for s in states])
+
+    def mask(self, kinds: set[str], from_root: bool) -> Tensor:
+        if (key := (frozenset(kinds), from_root)) not in self.masks:
+            fits = [m.kind == "shift" or (from_root, m.label) in self.fitting for m in self.moves]
+            self.masks[key] = torch.tensor(fits) & torch.tensor(
+                [m.kind in kinds for m in self.moves]
+            )
+        return self.masks[key]
+
+    def examples(self, gold: Sentence) -> list[tuple[State, int]]:
+        return [(state, self.numbers[move]) for state, move in walk(gold)]
+
+    def tree(self, sentence: Sentence, final: State) -> Sentence:
+        arcs = sorted(final.arcs, key=lambda arc: arc.dependent)
+        return replace(sentence, heads=[a.head for a in arcs], labels=[a.label for a in arcs])
+
+
+# %% [markdown]
+r"""
+To train, we turn every one of the oracle's states into feature numbers, and show them to your
+perceptron a few times, in a new order each time. Features seen fewer than five times are dropped,
+which saves most of the memory.
+"""
+
+
+# %%
+def learn_weights(
+    sentences: list[Sentence], templates: list[tuple[str, ...]], passes: int
+) -> Saved:
+    start, system, moves = time.perf_counter(), ArcStandard(sentences), []
+
+    def described() -> Iterator[list[str]]:
+        for sentence in sentences:
+            for state, move in system.examples(sentence):
+                moves.append(move)
+                yield fill_templates(atoms(state, sentence), templates)
+
+    names, rows = number_features(described(), min_count=5)
+    model, rng = AveragedPerceptron(len(names), len(system.moves)), random.Random(0)
+    for _ in range(passes):
+        for i in rng.sample(range(len(moves)), len(moves)):
+            model.learn(rows[i], moves[i])
+    tables = {"averaged": model.averaged(), "last": model.weights}
+    return Saved(tables, {"features": names, "seconds": time.perf_counter() - start})
+
+
+# %% [markdown]
+r"""
+To parse, we play the best move until none is left. This is **greedy** decoding: no move is ever
+taken back. `cached` keeps the trained weights on disk, and trains again only if the code or the data
+has changed.
+"""
+
+
+# %%
+def train_perceptron(
+    sentences: list[Sentence], text: str = f"{SINGLES},{COMBINATIONS}", table: str = "averaged"
+) -> Parser:
+    system, templates = ArcStandard(sentences), templates_in(text)
+    inputs = sentences, templates, by_scale(quick=1, standard=3, full=10)
+    saved = cached("perceptron", lambda: learn_weights(*inputs), *inputs)
+    rows = {feature: row for row, feature in enumerate(saved.info["features"])}
+
+    def parse(sentence: Sentence) -> Sentence:
+        state = system.start(sentence)
+        while not system.is_final(state):
+            features = fill_templates(atoms(state, sentence), templates)
+            known = torch.tensor([rows[f] for f in features if f in rows], dtype=torch.long)
+            move = best_move(saved.tensors[table], known, system.allowed([state])[0])
+            state = system.advance(state, move)
+        return system.tree(sentence, state)
+
+    name = f"Perceptron, {len(rows):,} features"
+    return Parser(name, lambda batch: [parse(s) for s in batch], saved.info["seconds"])
+
+
+# %% [markdown]
+r"""
+We will compare three parsers on the dev set: the full model; the same run's last weights, without
+averaging; and a model with single atoms only.
+
+**Predict:** which loses more, dropping the averaging or dropping the combinations?
+"""
+
+# %% tags=["experiment"]
+mine = my_work(recorded="perceptrons")
+parsers = {
+    "combinations, averaged": mine.train_perceptron(treebank.train),
+    "combinations, last weights": mine.train_perceptron(treebank.train, table="last"),
+    "single atoms, averaged": mine.train_perceptron(treebank.train, SINGLES),
+}
+rows = {
+    name: [parser.name, *mine.attachment_scores(treebank.dev, parser.parse(treebank.dev))]
+    for name, parser in parsers.items()
+}
+table = pd.DataFrame.from_dict(rows, orient="index", columns=["model", "UAS", "LAS"])
+show_table(table, f"{treebank.name}, dev set, gold tags", record="perceptrons")
+
+# %% [markdown]
+r"""
+RESULT_PERCEPTRON
+
+Let us look at a mistake. The gold tree is on top, and the words that your parser attached wrongly
+are coloured. Change `which` to see others.
+"""
+
+# %% tags=["experiment"]
+mine, which = my_work(), 0
+short = [sentence for sentence in treebank.dev if 7 <= len(sentence) <= 12]
+pairs = zip(short, mine.train_perceptron(treebank.train).parse(short), strict=True)
+truth, guess = [(truth, guess) for truth, guess in pairs if truth.heads != guess.heads][which]
+wrong = [i + 1 for i in range(len(truth)) if truth.heads[i] != guess.heads[i]]
+arc_diagram(truth, guess, highlight=wrong)
+
+# %% [markdown]
+r"""
+### Question: the price of sparse features
+
+`sparse_limits` · 2 points · three or four sentences
+
+Suppose that the training data has "ate pasta" many times, and never "ate risotto" or "risotto" after
+any other verb. What does the template `("s1.w", "s0.w")` contribute when the parser meets "ate
+risotto", and what does the parser fall back on? Why wouldn't adding more templates with words in
+them help?
+"""
+
+# %% [markdown] written="sparse_limits"
+r"""
+Nothing: the feature `s1.w=ate s0.w=risotto` has no row, and the row for "ate pasta" is no use,
+because features are either identical or unrelated. The parser falls back on templates that leave the
+word out, such as `s1.w=ate s0.t=NOUN` and the pair of tags. More templates with words are still more
+specific, so they are even less likely to have been seen, while they cost memory and time. What is
+missing is any notion that "risotto" is *like* "pasta".
+
+**Marking guide.** 1 point: an unseen feature adds nothing, and the tag features take over. 1 point:
+more specific features are rarer still, or nothing is shared between similar words.
+"""
+
+# %% [markdown]
+r"""
+## What you learned
+
+- Three moves build any projective tree in $2n$ steps, which turns parsing into classification.
+- An oracle turns trees into training examples. A word may leave the stack only when it is complete.
+- UAS counts heads, and LAS counts heads with their labels, over all words.
+- A linear model needs its combinations made by hand, and a perceptron needs averaging.
+
+**Stretch.** We threw the non-projective sentences away. Rescue them: while a tree has crossing arcs,
+take the shortest arc that passes over a word that is not under its head, and move its dependent up
+to the head's own head. Does training on the mended trees change the dev score?
+
+**Read.** Nivre (2004), *Incrementality in deterministic dependency parsing*. Collins (2002),
+*Discriminative training methods for hidden Markov models*, for the averaged perceptron. Zhang and
+Nivre (2011), *Transition-based dependency parsing with rich non-local features*.
+
+**Next:** [a network that finds the combinations for itself](3_neural.ipynb).
+"""
