@@ -2,6 +2,7 @@
 course's own tests and metadata, and each graded cell exactly once."""
 
 import copy
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -21,6 +22,9 @@ from autograder.files import new_cell, new_notebook
 from autograder.identify import as_handed_out, identify
 
 _TEXT_STUB = "YOUR ANSWER HERE"
+_HTML_TAG = re.compile(r"<(?=[A-Za-z/!?])")
+_BASE64 = re.compile(r"[A-Za-z0-9+/=\s]+")
+_PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 @dataclass
@@ -227,10 +231,24 @@ class _Repair:
             metadata = {"tags": [EXPERIMENT_TAG]}
         else:
             metadata = {}
-        cell = new_cell(kind, slot.cell["source"], cell_id, metadata)
-        if kind == "markdown" and slot.cell.get("attachments"):
-            cell["attachments"] = slot.cell["attachments"]
+        source = slot.cell["source"]
+        if kind != "code" and not (original and source == original["source"]):
+            source = _HTML_TAG.sub("< ", source)  # the formgrader would run it as the instructor
+        cell = new_cell(kind, source, cell_id, metadata)
+        if kind == "markdown" and (pictures := _pictures(slot.cell)):
+            cell["attachments"] = pictures
         return cell
+
+
+def _pictures(cell: Cell) -> dict[str, dict[str, str]]:
+    """Pasted images, and nothing else that an attachment could hold."""
+    pictures = {}
+    for name, bundle in cell.get("attachments", {}).items():
+        for kind, data in bundle.items() if isinstance(bundle, dict) else ():
+            text = "".join(map(str, data)) if isinstance(data, list) else str(data)
+            if kind in _PICTURE_TYPES and _BASE64.fullmatch(text):
+                pictures[name] = {kind: text}
+    return pictures
 
 
 def _essence(cell: Cell) -> set[str]:

@@ -19,6 +19,7 @@ from nlpcourse import model_cache
 from nlpcourse.notices import banner, in_notebook
 from nlpcourse.plots import chart
 from nlpcourse.settings import by_scale
+from nlpcourse.speed import keep_freed_memory
 
 Model = TypeVar("Model", bound=nn.Module)
 Batch = tuple[Tensor, ...]
@@ -101,6 +102,7 @@ def _descend(
     device, first, start = best_device(), progress["step"], time.perf_counter()
     curve, recent = _LiveCurve(name, progress["losses"]), []
     remaining = itertools.islice(batches, first, steps)
+    keep_freed_memory()
     model.train()
     with _polite_interrupt() as interrupted:
         for batch in tqdm(remaining, f"Training {name}", steps, initial=first, mininterval=1):

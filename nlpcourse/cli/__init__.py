@@ -6,7 +6,7 @@ import sys
 import typer
 
 from autograder.errors import InputError
-from nlpcourse.cli import authoring, data, studying, tools
+from nlpcourse.cli import authoring, data, instructing, studying, tools
 
 app = typer.Typer(
     help="A hands-on NLP course: study it, check your answers, or grade a class.",
@@ -17,6 +17,7 @@ app = typer.Typer(
 
 for panel, commands in {
     "Studying": [studying.lab, studying.check, studying.solution, data.data],
+    "Teaching": [instructing.init, instructing.grade, instructing.export, instructing.demo],
     "Chapter tools": [tools.parse],
     "Writing the course": [authoring.build],
 }.items():

@@ -31,9 +31,7 @@ def load_treebank() -> Treebank:
         files = [corpora.fetch("ud-english-ewt", f"en_ewt-ud-{split}.conllu") for split in SPLITS]
         name, splits = "UD English-EWT", [_read(file) for file in files]
     except corpora.CorpusUnavailable as error:
-        banner(
-            f"Using the starter treebank, made by a small grammar and easier than real text. {error}"
-        )
+        banner(f"Using the starter treebank, which is made up and easier than real text. {error}")
         name, splits = "Starter treebank", [starter.treebank(split) for split in SPLITS]
     if scale() == "quick":
         name += " (a small sample)"

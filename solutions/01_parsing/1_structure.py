@@ -129,10 +129,8 @@ with check("pp_rules", hidden=True) as case:
     grammar = BASE_RULES + pp_rules()
     for phrases in (0, 1, 2, 3, 4):
         found = readings(grammar, examples.sentence_with_phrases(case.random, phrases))
-        case.expect("short sentences" if phrases < 3 else "long sentences", len(found))
-    found = readings(grammar, examples.sentence_with_phrases(case.random, 2))
-    spans = {" ".join(phrase.leaves()) for tree in found for phrase in tree.subtrees()}
-    case.expect("the phrases that are found", spans)
+        spans = {" ".join(phrase.leaves()) for tree in found for phrase in tree.subtrees()}
+        case.expect("short sentences" if phrases < 2 else "long sentences", [len(found), spans])
 
 # %% tags=["experiment"]
 mine = my_work("pp_rules")

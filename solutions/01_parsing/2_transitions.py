@@ -915,7 +915,9 @@ show_table(table, f"{treebank.name}, dev set, gold tags", record="perceptrons")
 
 # %% [markdown]
 r"""
-RESULT_PERCEPTRON
+On EWT, your parser gives 84 words in 100 the right head and label. Both ideas earn their place, and
+about equally: without averaging it loses 4 points of LAS, and without the combinations 3.5. But see
+what the combinations cost: nearly six times as many features, each with its own row of weights.
 
 Let us look at a mistake. The gold tree is on top, and the words that your parser attached wrongly
 are coloured. Change `which` to see others.

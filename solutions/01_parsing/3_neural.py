@@ -36,6 +36,7 @@ from nlpcourse.parsing.tagger import train_tagger
 from nlpcourse.parsing.widgets import parse_explorer
 from nlpcourse.plots import plot
 from nlpcourse.results import show_table
+from nlpcourse.speed import id_table, inference
 from nlpcourse.training import budget, train
 from nlpcourse.work import earlier_work, my_work
 
@@ -73,7 +74,7 @@ Where there is no such word we put `NONE`, which is -1.
 
 ### Exercise: outer children
 
-`outer_children` · 3 points · about 4 lines
+`outer_children` · 3 points · about 8 lines
 
 Return four word numbers: the leftmost and second-leftmost of the dependents that stand to the *left*
 of `head`, then the rightmost and second-rightmost of those to its *right*. Fill gaps with `NONE`. The
@@ -95,9 +96,15 @@ the first two items.
 def outer_children(arcs: list[Arc], head: int) -> list[int]:
     """[leftmost, second leftmost, rightmost, second rightmost] of head's dependents."""
     ### BEGIN SOLUTION
-    children = sorted([arc.dependent for arc in arcs if arc.head == head])
-    left = [child for child in children if child < head]
-    right = children[len(left) :][::-1]
+    if head == NONE:  # only for speed: most calls end here
+        return [NONE] * 4
+    left: list[int] = []
+    right: list[int] = []
+    for arc in arcs:
+        if arc.head == head:
+            (left if arc.dependent < head else right).append(arc.dependent)
+    left.sort()
+    right.sort(reverse=True)
     return [*left, NONE, NONE][:2] + [*right, NONE, NONE][:2]
     ### END SOLUTION
 
@@ -444,7 +451,7 @@ def train_dense(sentences: list[Sentence], system: Any) -> Parser:
         tables = []
         for sentence, encoded in zip(sentences, map(lexicon.encode, sentences), strict=True):
             rows = [[*describe(state, encoded), move] for state, move in system.examples(sentence)]
-            tables.append(torch.tensor(rows, dtype=torch.long))
+            tables.append(id_table(rows, width=49))
         table = torch.cat(tables)
         for chosen in shuffled_batches(len(table), size=512):
             yield table[chosen].split([48, 1], dim=1)
@@ -460,13 +467,13 @@ def train_dense(sentences: list[Sentence], system: Any) -> Parser:
         made_by=[train_dense, type(system), sentences],
     )
 
-    @torch.inference_mode()
+    @inference()
     def parse(batch: list[Sentence]) -> list[Sentence]:
         encoded = [lexicon.encode(sentence) for sentence in batch]
 
         def score(rows: list[int], states: list[State]) -> Tensor:
             features = [describe(s, encoded[row]) for row, s in zip(rows, states, strict=True)]
-            return trained.model(torch.tensor(features))
+            return trained.model(id_table(features, width=48))
 
         finals = decode_greedily([system.start(sentence) for sentence in batch], system, score)
         return list(map(system.tree, batch, finals))
@@ -512,7 +519,10 @@ compare([perceptron, dense], record="sparse_against_dense")
 
 # %% [markdown]
 r"""
-RESULT_DENSE
+On EWT the network is a little more accurate than the perceptron, with no templates at all, and it
+parses several times as fast. It does far more arithmetic, but in large matrix products, while the
+perceptron spends its time building and looking up strings, one state at a time. Chen and Manning
+found the same, against parsers that were much better tuned than ours.
 
 ## Reading the whole sentence first
 
@@ -746,12 +756,12 @@ def train_bilstm(sentences: list[Sentence], system: Any) -> Parser:
         made_by=[train_bilstm, type(system), sentences],
     )
 
-    @torch.inference_mode()
+    @inference()
     def parse_same_length(batch: list[Sentence]) -> Iterator[Sentence]:
         vectors = trained.model.encoder(*ids_of(batch, lexicon).unbind(1))
 
         def score(rows: list[int], states: list[State]) -> Tensor:
-            places = torch.tensor([four_places(state) for state in states])
+            places = id_table([four_places(state) for state in states], width=4)
             return trained.model.scorer(vectors, torch.tensor(rows), places)
 
         finals = decode_greedily([system.start(sentence) for sentence in batch], system, score)
@@ -779,7 +789,8 @@ compare([perceptron, dense, bilstm], record="parsers_dev")
 
 # %% [markdown]
 r"""
-RESULT_BILSTM
+On EWT it gains more than three points of LAS, far more than the step from sparse to dense did. What the
+classifier can *see* matters more than what kind of classifier it is.
 
 ## Where do the errors fall?
 
@@ -877,7 +888,10 @@ plot(
 
 # %% [markdown]
 r"""
-RESULT_ERRORS
+On EWT all three parsers find neighbouring heads easily, and all do worse as arcs grow longer. The
+BiLSTM's lead is smallest on the short arcs and largest on the long ones. By label, `det` and `case`
+are nearly solved. The hard ones are `obl` and `nmod`, the two attachments of a prepositional phrase
+with which this chapter began, and `conj`, which asks where a list starts.
 
 ### Question: why long arcs are hard
 
@@ -938,7 +952,9 @@ show_table(pd.DataFrame(rows, columns).T, f"{treebank.name}, test set", record="
 
 # %% [markdown]
 r"""
-RESULT_TAGS
+On EWT, predicted tags cost every parser several points. A wrong tag often spoils more than one arc: call
+a verb a noun, and its subject and object go astray too. The right-hand columns are the ones to quote
+to someone who wants to parse real text, and even they assume that the words are split correctly.
 
 Now try your parsers on sentences of your own. Who has the telescope? Try "I ate pasta with a fork"
 and "I ate pasta with tomato sauce", and see whether you can find a sentence on which they disagree.

@@ -1,0 +1,163 @@
+"""Commands for instructors."""
+
+import enum
+import itertools
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from autograder.errors import InputError
+
+if TYPE_CHECKING:
+    from autograder.classroom.folder import Chapter
+    from autograder.classroom.standing import Standing
+
+ChapterName = Annotated[str, typer.Argument(metavar="CHAPTER", help="Such as 01_parsing.")]
+CourseFolder = Annotated[Path, typer.Option(metavar="DIR", help="The folder that `init` made.")]
+
+
+class Format(enum.StrEnum):
+    csv = "csv"
+    canvas = "canvas"
+    moodle = "moodle"
+
+
+def _open(course: Path, chapter: str) -> "Chapter":
+    from autograder.classroom.folder import Course
+
+    return Course.open(course).chapter(chapter)
+
+
+def _print_statuses(everyone: list["Standing"]) -> None:
+    from autograder.classroom.standing import MEANINGS
+
+    counts = Counter(standing.status for standing in everyone)
+    for status in filter(counts.__contains__, MEANINGS):
+        names = [standing.student.id for standing in everyone if standing.status == status]
+        who = f" ({', '.join(names)})" if status != "graded" and len(names) <= 5 else ""
+        print(f"{counts[status]:5} {status}: {MEANINGS[status]}{who}")
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Make an nbgrader course with every chapter, its own secret and a gradebook."""
+    from nlpcourse.teaching import create_course
+
+    course = create_course(folder)
+    print(f"{folder} is a course with {', '.join(course.chapters)}.")
+    print(f"Students' work goes in {folder / 'submitted' / 'STUDENT' / 'CHAPTER'}.")
+
+
+def grade(
+    chapter: ChapterName,
+    course: CourseFolder,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Grade unchanged work too.")] = False,
+    seconds: Annotated[float, typer.Option(min=1, help="CPU time for one statement.")] = 10,
+    memory: Annotated[int, typer.Option(min=256, help="Megabytes for a student's code.")] = 1024,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Send the jobs to a Dask cluster.")
+    ] = None,
+    no_sandbox: Annotated[
+        bool, typer.Option("--no-sandbox", help="Run students' code with your own rights.")
+    ] = False,
+) -> None:
+    """Grade what is new or changed. Manual marks and comments are kept."""
+    from nlpcourse.teaching import grade_chapter, policy_for
+
+    opened = _open(course, chapter)
+    policy = policy_for(opened.course, not no_sandbox, seconds, memory)
+    run = grade_chapter(opened, policy, jobs, force, scheduler)
+    total = len(opened.submitters())
+    print(f"Graded {run.graded} of {total}; {total - run.graded - len(run.failures)} unchanged.")
+    if not total:
+        print(f"Work goes in {opened.folder('submitted', 'STUDENT')}; `collect` puts it there.")
+    _print_statuses(run.everyone)
+    print(f"{sum(bool(standing.notes) for standing in run.everyone):5} repaired or flagged")
+    print(f"Class report: {run.report}\nFeedback: {opened.folder('feedback', 'STUDENT')}")
+    if run.failures:
+        raise typer.Exit(1)
+
+
+def export(
+    chapter: ChapterName,
+    course: CourseFolder,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV file to write.")],
+    style: Annotated[Format, typer.Option("--format")] = Format.csv,
+    worksheet: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Moodle's grading worksheet, to fill in.")
+    ] = None,
+    column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The assignment's column in Canvas.")
+    ] = None,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="Give platforms the scores of unmarked work too.")
+    ] = False,
+) -> None:
+    """Write the grades as CSV, and bring feedback pages up to date with manual marks."""
+    from autograder.classroom import export as tables
+    from autograder.classroom.pages import write_pages
+    from autograder.classroom.prepare import load_assignment
+    from autograder.classroom.standing import standings
+    from autograder.files import write_atomically
+
+    opened = _open(course, chapter)
+    if out.is_dir() or (out.exists() and out.suffix.lower() in (".db", ".ipynb", ".json", ".py")):
+        raise InputError(f"--out {out} would replace something that is not a table of grades.")
+    if worksheet and style != Format.moodle:
+        raise InputError("--worksheet goes with --format moodle.")
+    with opened.course.locked():
+        assignment = load_assignment(opened)
+        everyone = standings(opened, assignment)
+        write_pages(opened, assignment, everyone)
+    about, delimiter = (opened, assignment, everyone), ","
+    if style == Format.canvas:
+        rows = tables.canvas_table(*about, column or opened.name, partial)
+    elif style == Format.moodle:
+        rows, delimiter = tables.moodle_table(*about, worksheet, partial)
+    else:
+        rows = tables.full_table(*about)
+    write_atomically(out, tables.as_csv(rows, delimiter))
+    print(f"Wrote {out}")
+    _print_statuses(everyone)
+    if style != Format.csv and any(standing.status != "graded" for standing in everyone):
+        kept = "graded or unmarked" if partial else "graded (--partial adds unmarked)"
+        print(f"The grade is left empty unless the status is {kept}.")
+
+
+def demo(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Default: a new folder, demo-class.")
+    ] = None,
+) -> None:
+    """Make a sample class with right, mistaken and blank work, and grade it."""
+    from rich.console import Console
+    from rich.table import Table
+
+    from autograder.classroom.export import number
+    from autograder.sandbox import isolation_problem
+    from nlpcourse.sample_class import hand_in
+    from nlpcourse.teaching import create_course, grade_chapter, policy_for
+
+    names = itertools.chain(["demo-class"], (f"demo-class-{n}" for n in itertools.count(2)))
+    folder = folder or next(path for path in map(Path, names) if not path.exists())
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty. The demo needs a folder of its own.")
+    chapter = create_course(folder).chapter("01_parsing")
+    hand_in(chapter, "right", lambda _: "right")
+    hand_in(chapter, "mistaken", lambda exercise: "right" if exercise % 3 else "mistaken")
+    hand_in(chapter, "blank", lambda _: "blank")
+    # The sample answers are the course's own code, so they may run where there is no sandbox.
+    run = grade_chapter(chapter, policy_for(chapter.course, isolate=not isolation_problem()))
+    table = Table("student", "status", "score", "max_score", title=chapter.name)
+    for standing in run.everyone:
+        scores = number(standing.score), number(run.assignment.points)
+        table.add_row(standing.student.id, standing.status, *scores)
+    Console().print(table)
+    written = sum(exercise.points for _, exercise in run.assignment.exercises if exercise.written)
+    print(f"Written answers, worth {number(written)} points, wait to be marked in the formgrader.")
+    print(f"Feedback: {chapter.folder('feedback', 'mistaken') / 'feedback.html'}")
+    print(f"Class report: {run.report}")
+    if run.failures:
+        raise typer.Exit(1)

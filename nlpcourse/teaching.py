@@ -1,0 +1,59 @@
+"""This course's lessons and libraries, handed to the autograder, which knows nothing of them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import autograder
+from autograder.classroom.folder import Chapter, Course
+from autograder.classroom.grade_class import grade_class
+from autograder.classroom.pages import write_pages
+from autograder.classroom.prepare import Assignment, prepare
+from autograder.classroom.standing import Standing, standings
+from autograder.classroom.workers import ClusterWorkers, LocalWorkers, Workers
+from autograder.sandbox import Policy
+from nlpcourse import settings
+
+LIBRARIES = (Path(autograder.__file__).parent, Path(__file__).parent)
+
+
+@dataclass(frozen=True)
+class GradingRun:
+    assignment: Assignment
+    graded: int
+    failures: dict[str, str]
+    everyone: list[Standing]
+    report: Path
+
+
+def create_course(folder: Path) -> Course:
+    course = Course.create(folder, settings.SOLUTIONS)
+    with course.locked():
+        for name in course.chapters:
+            prepare(course.chapter(name), LIBRARIES)
+    return course
+
+
+def policy_for(course: Course, isolate: bool, seconds: float = 10, megabytes: int = 1024) -> Policy:
+    concealed = (str(course.root), str(settings.SOLUTIONS))
+    return Policy(isolate, seconds, megabytes, packages=("nlpcourse",), concealed=concealed)
+
+
+def grade_chapter(
+    chapter: Chapter,
+    policy: Policy,
+    jobs: int | None = None,
+    force: bool = False,
+    scheduler: str | None = None,
+) -> GradingRun:
+    with chapter.course.locked():
+        assignment = prepare(chapter, LIBRARIES)
+
+        def start_workers() -> Workers:
+            if scheduler:
+                return ClusterWorkers(assignment, policy, scheduler)
+            return LocalWorkers(assignment, policy, jobs)
+
+        graded, failures = grade_class(chapter, assignment, start_workers, force)
+        everyone = standings(chapter, assignment)
+        report = write_pages(chapter, assignment, everyone)
+    return GradingRun(assignment, graded, failures, everyone, report)
