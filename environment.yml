@@ -7,7 +7,6 @@ channels:
 dependencies:
   - python>=3.11
   - charset-normalizer>=3.3,<4
-  - conllu>=6,<7
   - filelock>=3.16,<5
   - ipython>=8.20,<10
   - ipywidgets>=8.1,<9

@@ -66,7 +66,7 @@ def parse_notebook(data: bytes) -> Notebook:
     if not text.strip():
         raise InputError("it is empty")
     try:
-        content = json.loads(text, strict=False)
+        content = json.JSONDecoder(strict=False).raw_decode(text.lstrip())[0]  # mail adds footers
     except json.JSONDecodeError as error:
         problem = f"{error.msg}, line {error.lineno}"
         raise InputError(f"it is cut short or is not JSON ({problem})") from None

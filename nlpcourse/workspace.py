@@ -9,7 +9,7 @@ from pathlib import Path
 from autograder.errors import InputError
 from autograder.files import write_atomically
 
-COPIED = ".nlpcourse-copies.json"  # the checksum of each notebook as it was handed out
+COPIED = ".nlpcourse-copies.json"  # the checksum of each file as it was handed out
 
 
 def prepare_workspace(folder: Path, notebooks: Path) -> list[str]:
@@ -24,7 +24,9 @@ def prepare_workspace(folder: Path, notebooks: Path) -> list[str]:
     with contextlib.suppress(OSError, ValueError, TypeError):
         copied.update(json.loads((folder / COPIED).read_bytes()))
     messages = []
-    for original in sorted(notebooks.glob("*/*.ipynb")):
+    for original in sorted(notebooks.glob("*/**/[!.]*")):
+        if not original.is_file() or ".ipynb_checkpoints" in original.parts:
+            continue
         name, content = original.relative_to(notebooks).as_posix(), original.read_bytes()
         own = folder / name
         if not own.exists() or _checksum(own.read_bytes()) == copied.get(name) != _checksum(

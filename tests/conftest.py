@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -13,3 +14,17 @@ def private_cache(tmp_path_factory):
         patch.setenv("NLPCOURSE_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("NLPCOURSE_OFFLINE", "1")
         yield
+
+
+@pytest.fixture(scope="session")
+def pristine_course(tmp_path_factory):
+    from nlpcourse.teaching import create_course
+
+    return create_course(tmp_path_factory.mktemp("pristine") / "course")
+
+
+@pytest.fixture
+def course(pristine_course, tmp_path):
+    from autograder.classroom.folder import Course
+
+    return Course.open(shutil.copytree(pristine_course.root, tmp_path / "my 강의"))

@@ -1,13 +1,20 @@
 """The course's notebooks, and ways to answer them, for tests."""
 
 import copy
+import csv
 import subprocess
 import sys
 
+import pytest
+from typer.testing import CliRunner
+
 from autograder.catalogue import read_catalogue
 from autograder.cells import exercises, grade_id
+from autograder.files import new_cell, notebook_text, write_atomically
+from autograder.sandbox import isolation_problem
 from autograder.self_check import read_edition
 from nlpcourse import settings
+from nlpcourse.cli import app
 
 SOLUTIONS = read_edition(settings.SOLUTIONS)
 LEARNER = read_edition(settings.NOTEBOOKS)
@@ -39,3 +46,50 @@ def mistaken(lesson, name, mistake):
 def run(*arguments, module="nlpcourse", **options):
     command = [sys.executable, "-m", module, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+
+
+def code(source, **metadata):
+    return new_cell("code", source, "", metadata)
+
+
+def insert_after(notebook, name, *cells):
+    position = notebook["cells"].index(cell_of(notebook, name)) + 1
+    notebook["cells"][position:position] = cells
+    return notebook
+
+
+def hand_in(course, student, notebook, lesson=START, name=None):
+    chapter, stem = lesson.split("/")
+    path = course.chapter(chapter).folder("submitted", student) / (name or f"{stem}.ipynb")
+    write_atomically(path, notebook if isinstance(notebook, bytes) else notebook_text(notebook))
+    return path
+
+
+def cli(*arguments):
+    """Run a command in this process, which is quicker. Errors in the input are raised."""
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def exported(course, *options, chapter="00_start"):
+    out = course.root / "grades.csv"
+    cli("export", chapter, "--course", course.root, "--out", out, *options)
+    with out.open(encoding="utf-8", newline="") as file:
+        return {next(iter(row.values())): row for row in csv.DictReader(file)}
+
+
+def mark_by_hand(course, student, cell, score, comment=None, lesson=START):
+    """As the formgrader does it, through nbgrader's own classes."""
+    from nbgrader.api import Gradebook
+
+    chapter, stem = lesson.split("/")
+    with Gradebook(f"sqlite:///{course.gradebook}", "nlpcourse") as book:
+        grade = book.find_grade(cell, stem, chapter, student)
+        grade.manual_score, grade.needs_manual_grade = score, False
+        if comment:
+            book.find_comment(cell, stem, chapter, student).manual_comment = comment
+        book.db.commit()
+
+
+needs_sandbox = pytest.mark.skipif(
+    bool(isolation_problem()), reason=f"No sandbox here: {isolation_problem()}"
+)

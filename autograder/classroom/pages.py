@@ -92,7 +92,7 @@ def _report_row(everyone: list[Standing], notebook: str, exercise: Exercise) -> 
 
 
 def _commonest_mistakes(assignment: Assignment, everyone: list[Standing]) -> list[dict[str, Any]]:
-    found = []
+    found: list[dict[str, Any]] = []
     for notebook, exercise in assignment.exercises:
         made = Counter(v.get("mistake") for s in everyone for v in _verdicts(s, notebook, exercise))
         key = assignment.visible[notebook]["keys"].get(exercise.name)

@@ -110,7 +110,7 @@ def find_work(files: Files, masters: Mapping[str, Notebook]) -> Submission:
             continue
         if notebook is None:
             found.extras[name] = content
-        elif lesson := _lesson_of(name, notebook, masters):
+        elif lesson := lesson_of(name, notebook, masters):
             copies.setdefault(lesson, {})[name] = repair(notebook, masters[lesson])
         else:
             problems[name] = "it is none of this chapter's notebooks"
@@ -127,7 +127,7 @@ def find_work(files: Files, masters: Mapping[str, Notebook]) -> Submission:
     return found
 
 
-def _lesson_of(name: str, notebook: Notebook, masters: Mapping[str, Notebook]) -> str | None:
+def lesson_of(name: str, notebook: Notebook, masters: Mapping[str, Notebook]) -> str | None:
     """By content. A notebook with the right name and no sign of any exercise is a blank."""
     if lesson := best_template(notebook, dict(masters)):
         return lesson

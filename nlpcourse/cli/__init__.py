@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -15,14 +16,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for panel, commands in {
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Studying": [studying.lab, studying.check, studying.solution, data.data],
-    "Teaching": [instructing.init, instructing.grade, instructing.export, instructing.demo],
+    "Teaching": [
+        instructing.init,
+        instructing.release,
+        instructing.collect,
+        instructing.grade,
+        instructing.export,
+        instructing.gradescope,
+        instructing.demo,
+    ],
     "Chapter tools": [tools.parse],
     "Writing the course": [authoring.build],
-}.items():
+}
+for panel, commands in _COMMANDS.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)  # type: ignore[type-var]
+        app.command(rich_help_panel=panel)(command)
 
 
 def main() -> None:

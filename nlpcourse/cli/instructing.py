@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 ChapterName = Annotated[str, typer.Argument(metavar="CHAPTER", help="Such as 01_parsing.")]
 CourseFolder = Annotated[Path, typer.Option(metavar="DIR", help="The folder that `init` made.")]
+ZipFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Default: in the course.")]
 
 
 class Format(enum.StrEnum):
@@ -47,6 +48,86 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     course = create_course(folder)
     print(f"{folder} is a course with {', '.join(course.chapters)}.")
     print(f"Students' work goes in {folder / 'submitted' / 'STUDENT' / 'CHAPTER'}.")
+
+
+def release(chapter: ChapterName, course: CourseFolder, out: ZipFile = None) -> None:
+    """Make the students' zip from the course's notebooks as they now are. Marks are kept."""
+    from autograder.classroom.prepare import prepare
+    from nlpcourse.release import write_release
+    from nlpcourse.teaching import LIBRARIES
+
+    opened = _open(course, chapter)
+    out = out or course / "release" / f"{opened.name}.zip"
+    with opened.course.locked():
+        assignment = prepare(opened, LIBRARIES, force=True)
+        write_release(opened, assignment, out)
+    print(f"Wrote {out}")
+    print(f"{len(assignment.exercises)} exercises, {assignment.points:g} points")
+
+
+def gradescope(chapter: ChapterName, course: CourseFolder, out: ZipFile = None) -> None:
+    """Make an autograder zip for Gradescope. It holds hidden values: keep it from students."""
+    from autograder.classroom.prepare import prepare
+    from nlpcourse.gradescope import write_autograder
+    from nlpcourse.teaching import LIBRARIES
+
+    opened = _open(course, chapter)
+    out = out or course / "gradescope" / f"{opened.name}.zip"
+    with opened.course.locked():
+        assignment = prepare(opened, LIBRARIES)
+    write_autograder(assignment, out)
+    written = sum(exercise.points for _, exercise in assignment.exercises if exercise.written)
+    print(f"Wrote {out}")
+    print(f"Autograder points: {assignment.points - written:g}. To mark by hand: {written:g}.")
+
+
+def collect(
+    chapter: ChapterName,
+    source: Annotated[Path, typer.Argument(help="A Canvas or Moodle zip, or a folder.")],
+    course: CourseFolder,
+    roster: Annotated[Path | None, typer.Option(metavar="FILE", help="The class list.")] = None,
+    deadline: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Such as '2027-03-01 23:59+09:00'.")
+    ] = None,
+    late_penalty: Annotated[
+        float | None,
+        typer.Option(min=0, max=100, metavar="PERCENT", help="Off the score, for each day begun."),
+    ] = None,
+    grace: Annotated[
+        float | None, typer.Option(min=0, metavar="MINUTES", help="Not yet counted as late.")
+    ] = None,
+    extensions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="CSV: student, deadline.")
+    ] = None,
+    times: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="CSV: student, submitted.")
+    ] = None,
+) -> None:
+    """Bring in a download of submissions, and list whatever can't be placed."""
+    from autograder.classroom import collect as collecting
+    from autograder.classroom.lateness import parse_time
+    from autograder.classroom.prepare import load_assignment
+
+    opened, due = _open(course, chapter), parse_time(deadline) if deadline else None
+    options = collecting.Options(roster, due, late_penalty, grace, extensions, times)
+    with opened.course.locked():
+        result = collecting.collect(opened, load_assignment(opened), source, options)
+    print(f"Collected {len(result.new)} new or changed; {len(result.unchanged)} unchanged.")
+    for note in result.notes:
+        print(f"  {_printable(note)}")
+    if result.missing:
+        print(f"Nothing from {len(result.missing)}: {', '.join(result.missing)}")
+    if result.unplaced:
+        print(f"Could not place {len(result.unplaced)} (see {course / 'unplaced' / opened.name}):")
+    for name, why in result.unplaced.items():
+        print(_printable(f"  {name}: {why}"))
+    if not (result.new or result.unchanged):
+        raise typer.Exit(1)
+
+
+def _printable(text: str) -> str:
+    """A file's name could hold codes that a terminal obeys."""
+    return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def grade(

@@ -512,8 +512,8 @@ with check("path_between", seconds=0.5) as case:
 with check("path_between", hidden=True) as case:
     for label, length in [("short sentences", 5), ("long sentences", 25)]:
         for _ in range(25):
-            ends = case.random.choices(range(1, length + 1), k=2)
-            case.call(label, path_between, examples.random_tree(case.random, length), *ends)
+            pair = case.random.choices(range(1, length + 1), k=2)
+            case.call(label, path_between, examples.random_tree(case.random, length), *pair)
 
 # %% [markdown]
 r"""
@@ -789,8 +789,8 @@ with check("barriers_between", hidden=True) as case:
     for label, way in [("left to right", 1), ("right to left", -1)]:
         for _ in range(30):
             sentence = examples.random_sentence(case.random, examples.random_tree(case.random, 14))
-            ends = sorted(case.random.sample(range(1, 15), 2))[::way]
-            case.call(label, barriers_between, sentence, *ends)
+            pair = sorted(case.random.sample(range(1, 15), 2))[::way]
+            case.call(label, barriers_between, sentence, *pair)
 
 # %% [markdown]
 r"""

@@ -264,8 +264,8 @@ with check("dense_features", hidden=True) as case:
 r"""
 ## The network
 
-Look up the 48 embeddings, and lay them end to end in one long vector $x$. With 48 numbers for a word
-and 16 for a tag or a label, that is $18 \cdot 48 + 18 \cdot 16 + 12 \cdot 16 = 1344$ numbers. Then
+Look up the 48 embeddings, and lay them end to end in one long vector $x$. With 32 numbers for a word
+and 16 for a tag or a label, that is $18 \cdot 32 + 18 \cdot 16 + 12 \cdot 16 = 1056$ numbers. Then
 
 $$h = \mathrm{ReLU}(W_1 x + b_1), \qquad \text{scores} = W_2 h + b_2 .$$
 
@@ -312,10 +312,11 @@ class DenseScorer(nn.Module):
         self.tags = nn.Embedding(len(lexicon.tags), tag_size)
         self.labels = nn.Embedding(len(lexicon.labels), tag_size)
         self.hidden = nn.Linear(18 * word_size + 30 * tag_size, hidden)
-        self.dropout = nn.Dropout(0.4)
+        self.dropout = nn.Dropout(0.2)
         self.output = nn.Linear(hidden, moves)
-        for table in (self.words, self.tags, self.labels):
-            nn.init.normal_(table.weight, std=0.1)  # a rare word should start by saying little
+        # Words start much smaller than the rest, so that a rare one says next to nothing.
+        for table, spread in [(self.words, 0.03), (self.tags, 0.3), (self.labels, 0.3)]:
+            nn.init.normal_(table.weight, std=spread)
 
     def forward(self, features: Tensor) -> Tensor:
         """features: (batch, 48) ids. Returns (batch, moves) scores."""
@@ -437,10 +438,18 @@ Now we can train. The examples are the oracle's, as before, and the loss is the 
 start notebook. The supplied `train` is the usual loop: take a batch, compute the loss, and let the
 optimiser (AdamW) nudge every weight against its gradient. It caches the model; if you interrupt it, it
 keeps what it has, and goes on when you run the cell again.
+
+One trick helps. **Word dropout** hides some of the words as "unknown" during training, so that the
+model learns to go by tags and context when it meets a new word.
 """
 
 
 # %%
+def hide_some(words: Tensor) -> Tensor:
+    hidden = (torch.rand(words.shape, device=words.device) < 0.15) & (words > UNKNOWN_ID)
+    return words.masked_fill(hidden, UNKNOWN_ID)
+
+
 def train_dense(sentences: list[Sentence], system: Any) -> Parser:
     lexicon = Lexicon(sentences)
 
@@ -454,15 +463,16 @@ def train_dense(sentences: list[Sentence], system: Any) -> Parser:
             tables.append(id_table(rows, width=49))
         table = torch.cat(tables)
         for chosen in shuffled_batches(len(table), size=512):
-            yield table[chosen].split([48, 1], dim=1)
+            words, rest, moves = table[chosen].split([18, 30, 1], dim=1)
+            yield torch.cat([hide_some(words), rest], dim=1), moves[:, 0]
 
     trained = train(
         "dense",
-        lambda: DenseScorer(lexicon, len(system.moves), word_size=48, tag_size=16, hidden=256),
+        lambda: DenseScorer(lexicon, len(system.moves), word_size=32, tag_size=16, hidden=256),
         batches(),
-        lambda model, features, moves: nn.functional.cross_entropy(model(features), moves[:, 0]),
+        lambda model, features, moves: nn.functional.cross_entropy(model(features), moves),
         steps=budget(6000, per_pass=2 * sum(map(len, sentences)) / 512),
-        learning_rate=3e-3,
+        learning_rate=5e-3,
         weight_decay=0.1,
         made_by=[train_dense, type(system), sentences],
     )
@@ -674,12 +684,12 @@ class ContextScorer(nn.Module):
 # %% check="context_scorer"
 with check("context_scorer") as case:
     model, vectors = case.inject(ContextScorer(size=6, hidden=7, moves=5)), case.randn(2, 8, 6)
-    rows, places = torch.tensor([1, 0, 1]), torch.tensor([[0, 1, 2, 3], [1, 4, 5, 6], [0, 2, 6, 7]])
-    case.call("three states in two sentences", model.forward, vectors, rows, places)
+    rows, looks = torch.tensor([1, 0, 1]), torch.tensor([[0, 1, 2, 3], [1, 4, 5, 6], [0, 2, 6, 7]])
+    case.call("three states in two sentences", model.forward, vectors, rows, looks)
     gaps = torch.tensor([[NONE, NONE, 0, 1], [NONE, 0, 3, NONE], [0, 1, 7, NONE]])
     case.call("missing words", model.forward, vectors, rows, gaps)
     model.dropout = nn.Threshold(1, 0)  # a stand-in that zeroes the same units each time
-    case.call("dropout is applied to the hidden layer", model.forward, vectors, rows, places)
+    case.call("dropout is applied to the hidden layer", model.forward, vectors, rows, looks)
     model(vectors.requires_grad_(), rows, gaps).sum().backward()
     case.expect(
         "gradients reach vectors and missing",
@@ -701,8 +711,8 @@ with check("context_scorer", hidden=True) as case:
 # %% [markdown]
 r"""
 The two modules train together, so the BiLSTM learns to put into each vector whatever the scorer finds
-useful. One trick helps: **word dropout** hides some of the words as "unknown" during training, so
-that the model learns to parse from tags and context when it meets a new word.
+useful. As the oracle's states are known in advance, all the moves of a batch of sentences can be scored in
+one call.
 """
 
 
@@ -716,10 +726,9 @@ class BiLSTMScorer(nn.Module):
     def loss(self, ids: Tensor, steps: Tensor) -> Tensor:
         """ids: (batch, 2, time), words and tags. steps: (batch, moves made, 4 places + move)."""
         words, tags = ids.unbind(1)
-        words = words.masked_fill(torch.rand_like(words.float()) < 0.1, UNKNOWN_ID)
         rows = torch.arange(len(ids), device=ids.device).repeat_interleave(steps.shape[1])
         places, moves = steps.flatten(0, 1).split([4, 1], dim=1)
-        scores = self.scorer(self.encoder(words, tags), rows, places)
+        scores = self.scorer(self.encoder(hide_some(words), tags), rows, places)
         return nn.functional.cross_entropy(scores, moves[:, 0])
 
 
@@ -938,17 +947,17 @@ pairs = [
 ]
 print(f"The tagger gets {sum(a == b for a, b in pairs) / len(pairs):.1%} of the tags right.")
 
-rows = {}
+results = {}
 for parser in (perceptron, dense, bilstm):
     with_gold, with_guessed = measure(parser, treebank.test), measure(parser, retagged)
-    rows[parser.name] = [
+    results[parser.name] = [
         with_gold["UAS"],
         with_gold["LAS"],
         with_guessed["UAS"],
         with_guessed["LAS"],
     ]
 columns = ["UAS, gold tags", "LAS, gold tags", "UAS, predicted tags", "LAS, predicted tags"]
-show_table(pd.DataFrame(rows, columns).T, f"{treebank.name}, test set", record="parsers_test")
+show_table(pd.DataFrame(results, columns).T, f"{treebank.name}, test set", record="parsers_test")
 
 # %% [markdown]
 r"""

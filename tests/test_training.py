@@ -1,0 +1,80 @@
+"""The training loop and its cache."""
+
+import itertools
+import signal
+
+import pytest
+import torch
+from helpers import code
+
+from autograder.loader import load
+from nlpcourse.batching import group_by_length, same_length_batches
+from nlpcourse.model_cache import cache_path
+from nlpcourse.training import train
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("NLPCOURSE_CACHE", str(tmp_path))
+
+
+def fit(served, interrupt_at=None, data="a"):
+    def batches():
+        for step in itertools.count():
+            served.append(step)
+            if step == interrupt_at:
+                signal.raise_signal(signal.SIGINT)
+            x = torch.tensor([[step % 5 - 2.0], [1.0]])
+            yield x, 3 * x
+
+    def build():
+        return torch.nn.Sequential(torch.nn.Dropout(0.02), torch.nn.Linear(1, 1))
+
+    def loss(model, x, y):
+        return (model(x) - y).square().mean()
+
+    trained = train("line", build, batches(), loss, steps=80, learning_rate=0.3, made_by=[data])
+    return trained.model[1].weight.item()
+
+
+def test_it_learns_and_is_cached_by_its_data():
+    first, again, other = [], [], []
+    assert fit(first) == fit(again) == pytest.approx(3, abs=0.2)
+    fit(other, data="b")
+    assert (len(first), len(again), len(other)) == (80, 0, 80)
+
+
+def test_an_interrupted_run_goes_on_to_the_same_weights(capsys):
+    with pytest.raises(KeyboardInterrupt):
+        fit([], interrupt_at=30)
+    assert "Stopped at step 31 of 80" in capsys.readouterr().err
+    assert fit([], interrupt_at=None) == fit([], data="uninterrupted")
+
+
+def test_a_corrupt_model_is_never_used(tmp_path, capsys):
+    weight = fit([])
+    [path] = tmp_path.glob("models/*.safetensors")
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+    assert fit(served := []) == weight and len(served) == 80
+    assert "damaged" in capsys.readouterr().err
+
+
+def test_the_key_follows_the_code_that_a_function_calls():
+    def key(helper, constant=1):
+        source = f"SIZE = {constant}\n{helper}\nclass A:\n  def f(self): return helper() + SIZE"
+        return cache_path("model", load({"cells": [code(source)]})["A"])
+
+    base = key("def helper(): return 1")
+    assert base == key("# a comment\n\ndef helper():\n    return 1")
+    assert base != key("def helper(): return 2")
+    assert base != key("def helper(): return 1", constant=2)
+
+
+def test_batches_hold_every_example_once_and_one_length_each():
+    lengths = [1 + i * 7 % 13 for i in range(200)] + [500]
+    count = len(group_by_length(lengths, range(len(lengths)), 40))
+    batches = list(itertools.islice(same_length_batches(lengths, 40), count))
+    assert sorted(itertools.chain(*batches)) == list(range(len(lengths)))
+    assert all(len({lengths[i] for i in batch}) == 1 for batch in batches)
