@@ -88,6 +88,15 @@ class Exercise:
         return sum(map(points, self.graded_cells))
 
 
+def exercises_as_in(template: Notebook, notebook: Notebook) -> dict[str, Exercise]:
+    """A repaired notebook's exercises. A student may move cells, so order says nothing there."""
+    cells = {grade_id(cell): cell for cell in notebook["cells"]}
+    return {
+        name: Exercise(name, cells[name], [cells[grade_id(test)] for test in exercise.tests])
+        for name, exercise in exercises(template).items()
+    }
+
+
 def exercises(notebook: Notebook) -> dict[str, Exercise]:
     """A test belongs to the exercise that its `check` names, or else to the answer above it."""
     found: dict[str, Exercise] = {}

@@ -2,7 +2,7 @@
 
 import math
 
-from autograder.values import Plain, same, type_of
+from autograder.values import Plain, as_list, same, type_of
 
 WIDTH = 400
 _SHOWN_NUMBERS = 24
@@ -25,6 +25,8 @@ def _text(value: Plain) -> str:
         case "record":
             fields = ", ".join(f"{name}={_text(item)}" for name, item in value["fields"].items())
             return f"{value['name']}({fields})"
+        case "tuple":
+            return f"({_joined(value['items'])}{',' * (len(value['items']) == 1)})"
         case "set":
             return f"{{{_joined(value['items'])}}}" if value["items"] else "set()"
         case "dict":
@@ -61,11 +63,12 @@ def difference(expected: Plain, got: Plain, tolerance: float) -> str | None:
     """Where two values first differ, when that is hard to see by eye."""
     try:
         return _difference(expected, got, tolerance, "result")
-    except (KeyError, TypeError, ValueError, AttributeError, IndexError):
+    except (KeyError, TypeError, ValueError, AttributeError, IndexError, StopIteration):
         return None
 
 
 def _difference(expected: Plain, got: Plain, tolerance: float, where: str) -> str | None:
+    expected, got = as_list(expected), as_list(got)
     kind = type_of(expected)
     if kind == type_of(got) == "tensor":
         return _tensor_difference(expected, got, tolerance, where)
@@ -75,6 +78,8 @@ def _difference(expected: Plain, got: Plain, tolerance: float, where: str) -> st
         if len(expected) != len(got):
             return f"{where} has length {len(got)}, not {len(expected)}"
         parts = [(f"[{i}]", item, got[i]) for i, item in enumerate(expected)]
+    elif kind == type_of(got) == "dict":
+        return _dict_difference(expected["items"], got["items"], tolerance)
     elif got is None and where == "result":
         return "the result is None: is a `return` missing?"
     elif where == "result":
@@ -83,6 +88,16 @@ def _difference(expected: Plain, got: Plain, tolerance: float, where: str) -> st
         return f"{where} is {describe(got, 80)}, not {describe(expected, 80)}"
     step, wanted, found = next(part for part in parts if not same(part[1], part[2], tolerance))
     return _difference(wanted, found, tolerance, where + step)
+
+
+def _dict_difference(expected: list[Plain], got: list[Plain], tolerance: float) -> str:
+    wanted, found = ({describe(key): item for key, item in items} for items in (expected, got))
+    for key in wanted | found:
+        if key not in found or key not in wanted:
+            return f"the key {key} is {'missing' if key in wanted else 'not expected'}"
+        if not same(wanted[key], found[key], tolerance):
+            return f"{key} has {describe(found[key], 80)}, not {describe(wanted[key], 80)}"
+    return ""
 
 
 def _tensor_difference(expected: Plain, got: Plain, tolerance: float, where: str) -> str:

@@ -9,7 +9,7 @@ from autograder.cells import (
     Cell,
     Exercise,
     Notebook,
-    exercises,
+    exercises_as_in,
     grade_id,
     is_hidden,
     is_run,
@@ -38,6 +38,7 @@ def imported_modules(template: Notebook) -> list[str]:
 
 def mark(
     notebook: Notebook,
+    template: Notebook,
     visible: VisibleKeys,
     hidden: Mapping[str, Key] | None,
     launch: Launch,
@@ -45,9 +46,9 @@ def mark(
     preload: list[str],
     conceal: bool = True,
 ) -> Marks:
-    """Without `hidden` keys, only the visible tests run."""
+    """Without `hidden` keys only visible tests run. `conceal` is for grading, not self-study."""
     marks, cells = Marks(), notebook["cells"]
-    found = exercises(notebook).values()
+    found = exercises_as_in(template, notebook).values()
     index_of = {id(cell): index for index, cell in enumerate(cells)}
     skip: list[list[int]] = []
     failing: set[str] = set()
@@ -73,7 +74,7 @@ def mark(
             marks.verdicts[grade_id(cells[index])] = verdict
             if not verdict.passed:
                 failing.add(exercise.name)
-    if hidden is not None:
+    if hidden is not None and conceal:
         for exercise in found:
             _withhold_memorised(exercise, marks)
     return marks
@@ -138,6 +139,8 @@ def _withhold_memorised(exercise: Exercise, marks: Marks) -> None:
         return
     shown, unseen = marks.verdicts[checks[False]], marks.verdicts[checks[True]]
     if shown.passed and not unseen.passed and not unseen.partly_right:
-        message = f"✗ {exercise.name}: right on the visible cases, but on no group of hidden ones."
+        message = (
+            f"{unseen.message}\nIt is right on the visible cases alone, which earns no points."
+        )
         marks.verdicts[checks[False]] = Verdict("failed", message)
         marks.notes.append(f"Right on the visible cases alone, so no points: {exercise.name}")

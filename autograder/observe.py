@@ -55,7 +55,7 @@ class Case:
 
         `then` maps the result to what matters about it, such as `sorted` where order is free.
         """
-        before, given = plain(args), copy.deepcopy(args)
+        before, given = plain(list(args)), copy.deepcopy(args)
         try:
             result = function(*given)
             value = plain(then(result) if then else result)
@@ -64,7 +64,7 @@ class Case:
         except (Exception, SystemExit) as error:
             value = _raised(error)
         else:
-            if (after := plain(given)) != before and not same(before, after, 0):
+            if (after := plain(list(given))) != before and not same(before, after, 0):
                 value = {"type": "changed"}
         shown = ", ".join(map(describe, before)) if self._show_inputs else ""
         self._report(label, shown, value)

@@ -75,7 +75,8 @@ def check_notebook(path: Path, notebooks: Path, solutions: Path | None = None) -
         template, hidden = master_edition(solution), record_hidden(solution, SELF_STUDY_SECRET)
     notebook = repair(submitted, template).notebook
     launch = functools.partial(launch_plainly, folder=path.resolve().parent)
-    marks = mark(notebook, visible, hidden, launch, LIMITS, imported_modules(template), False)
+    preload = imported_modules(template)
+    marks = mark(notebook, template, visible, hidden, launch, LIMITS, preload, conceal=False)
     outcomes = []
     for name, exercise in exercises(template).items():
         verdicts: list[Verdict] = [

@@ -1,7 +1,7 @@
 """What an answer returned, as plain JSON data that can leave its process and be compared.
 
-Numbers, strings and None stand for themselves, and lists and tuples become lists. Everything else
-is a dict whose "type" says what it was.
+Numbers, strings and None stand for themselves, and so do lists. Everything else is a dict
+whose "type" says what it was.
 """
 
 import dataclasses
@@ -33,7 +33,8 @@ def plain(value: object, depth: int = 0) -> Plain:
     if isinstance(value, list | tuple | Set | Mapping) and len(value) > MAX_ITEMS:
         return _opaque(f"{type(value).__name__} of {len(value):,} items")
     if isinstance(value, list | tuple):
-        return [plain(item, depth + 1) for item in value]
+        items = [plain(item, depth + 1) for item in value]
+        return items if isinstance(value, list) else {"type": "tuple", "items": items}
     if isinstance(value, Set):
         items = [plain(item, depth + 1) for item in value]
         return {"type": "set", "items": sorted(items, key=json.dumps)}
@@ -73,8 +74,14 @@ def type_of(value: Plain) -> str | None:
     return value.get("type") if isinstance(value, dict) else None
 
 
+def as_list(value: Plain) -> Plain:
+    """A tuple will do for a list, and a list for a tuple."""
+    return value.get("items") if type_of(value) == "tuple" else value
+
+
 def same(expected: Plain, got: Plain, tolerance: float = DEFAULT_TOLERANCE) -> bool:
     """Whether `got`, which may be any JSON at all, is `expected`. Shapes never broadcast."""
+    expected, got = as_list(expected), as_list(got)
     if isinstance(expected, int | float):
         return isinstance(got, int | float) and _close(expected, got, tolerance)
     if isinstance(expected, list):

@@ -107,11 +107,11 @@ if not os.fork():
         ("x = bytearray(400 << 20)", ["MemoryError"]),
         ("for n in range(30): open(str(n), 'wb').write(bytes(10 << 20))", ["No space left"]),
         (
-            "import os, time\nfor _ in range(200):\n    os.fork() or time.sleep(9)\ntime.sleep(9)",
+            "import os, time\nfor _ in range(200): os.fork() or time.sleep(30)\ntime.sleep(30)",
             ["Crash", "BlockingIOError"],  # the latter for any user but root
         ),
         (
-            "import os, time\nos.fork(); os.fork()\nx = b'x' * (150 << 20)\ntime.sleep(9)",
+            "import os, time\nos.fork(); os.fork()\nx = b'x' * (150 << 20)\ntime.sleep(30)",
             ["Crash"],
         ),
         ("while True: pass", ["TimeLimit"]),
@@ -119,7 +119,9 @@ if not os.fork():
     ids=["memory", "disk", "processes", "memory-of-several", "time"],
 )
 def test_a_limit_costs_only_its_cell(source, stopped_by):
-    first, second = run(Policy(seconds=2, megabytes=256), source, "print('alive')")
+    first, second = run(
+        Policy(seconds=1 if "while" in source else 20, megabytes=256), source, "print('alive')"
+    )
     assert any(reason in first.error for reason in stopped_by), first.error
     assert second.output == "alive\n"
 

@@ -23,6 +23,7 @@ from helpers import (
     needs_sandbox,
     stub,
 )
+from nbconvert import PythonExporter
 
 from autograder.cells import grade_id, role, visible_keys
 from autograder.classroom.folder import Course
@@ -114,8 +115,7 @@ def from_colab():
 
 
 def as_script():
-    cells = [cell["source"] for cell in right()["cells"] if cell["cell_type"] == "code"]
-    return "\n\n# In[ ]:\n".join(cells).encode()
+    return PythonExporter().from_notebook_node(nbformat.from_dict(right()))[0].encode()
 
 
 def as_version_3():
@@ -203,7 +203,7 @@ CASES = {
     "mailed": case(right(), name="과제/숙제.IPYNB.txt", note="graded as"),
     "zipped": case(zipped("a/start.ipynb", saved(right())), name="hw.zip", note="graded as"),
     "two-copies": Case({"start.ipynb": blank(), "start-Copy1.ipynb": right()}, note="2 copies"),
-    "script": case(as_script(), 12, "graded", None, name="start.py"),
+    "script": case(as_script(), name="start.py", note="graded as"),
     "bom": case(b"\xef\xbb\xbf" + saved(right())),
     "utf-16": case(notebook_text(right()).encode("utf-16")),
     "windows-1252": case(notebook_text(right()).encode("cp1252", "replace"), note=None),

@@ -8,7 +8,16 @@ import hashlib
 from dataclasses import dataclass, field
 from typing import Any
 
-from autograder.cells import Cell, Notebook, exercises, grade_id, is_hidden, points, role
+from autograder.cells import (
+    Cell,
+    Notebook,
+    exercises,
+    exercises_as_in,
+    grade_id,
+    is_hidden,
+    points,
+    role,
+)
 from autograder.classroom.gradebook import Place
 from autograder.classroom.prepare import Assignment
 from autograder.classroom.submission import Files, Submission, find_work
@@ -53,7 +62,7 @@ def grade_submission(assignment: Assignment, files: Files, policy: Policy) -> Gr
         notebook = work.notebooks[name].notebook
         launch = functools.partial(launcher(policy, preload), files=beside)
         keys = assignment.visible[name], assignment.hidden[name]
-        marks = mark(notebook, *keys, launch, policy.limits, preload)
+        marks = mark(notebook, master, *keys, launch, policy.limits, preload)
         _tally(graded, name, notebook, master, marks)
         _show_outputs(notebook, marks)
         graded.notebooks[name] = notebook_text(notebook)
@@ -62,7 +71,7 @@ def grade_submission(assignment: Assignment, files: Files, policy: Policy) -> Gr
 
 def _tally(graded: Graded, name: str, notebook: Notebook, master: Notebook, marks: Marks) -> None:
     stubs, cells = exercises(master), graded.cells.setdefault(name, {})
-    for exercise in exercises(notebook).values():
+    for exercise in exercises_as_in(master, notebook).values():
         answer = hashlib.sha256(exercise.answer["source"].encode(errors="replace")).hexdigest()[:16]
         for cell in exercise.graded_cells:
             about: dict[str, Any] = {"answer": answer}

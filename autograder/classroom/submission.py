@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from autograder.cells import Notebook, exercises, role
+from autograder.cells import Notebook, exercises, exercises_as_in, role
 from autograder.classroom.archives import is_junk, unpack
 from autograder.errors import InputError
 from autograder.files import MAX_NOTEBOOK_BYTES, decode, new_cell, new_notebook, parse_notebook
@@ -79,21 +79,28 @@ def read_any(name: str, content: bytes) -> Notebook | None:
 
 
 def _script_as_notebook(content: bytes) -> Notebook:
-    """An editor's "export as script": a cell for each statement."""
+    """An editor's "export as script": a cell for each statement, and text for what lies between."""
     text = decode(content[: 2**20]).replace("\r\n", "\n")
     try:
         nodes = ast.parse(text).body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise InputError(f"it is a script that Python can't read ({error})") from None
-    lines = text.split("\n")
-    starts = [min(n.lineno for n in [node, *getattr(node, "decorator_list", [])]) for node in nodes]
-    spans = [lines[start - 1 : node.end_lineno] for start, node in zip(starts, nodes, strict=True)]
-    return new_notebook([new_cell("code", "\n".join(span), "", {}) for span in spans[:2000]], {})
+    lines, cells, done = text.split("\n"), [], 0
+    for node in nodes[:2000]:
+        start = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])]) - 1
+        if comments := "\n".join(line.lstrip("# ") for line in lines[done:start]).strip():
+            cells.append(new_cell("markdown", comments, "", {}))
+        is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        done = node.end_lineno or start
+        cells.append(
+            new_cell("markdown" if is_text else "code", "\n".join(lines[start:done]), "", {})
+        )
+    return new_notebook(cells, {})
 
 
 def preference(name: str, repaired: Repaired, master: Notebook) -> tuple[int, bool, int]:
     """Among copies handed in together: the most answers, a real notebook, the latest download."""
-    stubs, own = exercises(master), exercises(repaired.notebook)
+    stubs, own = exercises(master), exercises_as_in(master, repaired.notebook)
     answered = sum(not is_blank(own[key].answer, stub.answer) for key, stub in stubs.items())
     number = _COPY_NUMBER.search(PurePosixPath(name).name)
     return answered, not name.lower().endswith(".py"), int(number[1] or number[2]) if number else 0

@@ -74,11 +74,9 @@ class Server:
         for process in family:
             with contextlib.suppress(psutil.Error):
                 tasks += process.num_threads()
-                try:  # pages shared since the fork count once, but finding that out is slow
-                    memory += process.memory_full_info().pss if len(family) > 1 else 0
-                except psutil.AccessDenied:
-                    memory += process.memory_info().rss
-        return tasks > MAX_TASKS or memory > self.baseline.rss + (self.policy.megabytes << 20)
+                memory += process.memory_info().rss
+        allowed = self.baseline.rss + (self.policy.megabytes << 20)
+        return tasks > MAX_TASKS or (memory > allowed and sum(map(_own_memory, family)) > allowed)
 
     def spawn(self, channel: int, folder: Path) -> int:
         """The child only keeps the namespaces; the job runs in its child."""
@@ -128,6 +126,16 @@ class Server:
         else:
             os.write(_CHANNEL, b"confined")
         os._exit(0)
+
+
+def _own_memory(process: psutil.Process) -> int:
+    """Counts pages that are shared since a fork only once, which is slow to find out."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        try:
+            return int(process.memory_full_info().pss)
+        except psutil.AccessDenied:
+            return int(process.memory_info().rss)
+    return 0
 
 
 def _warm_up() -> None:

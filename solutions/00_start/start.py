@@ -193,6 +193,16 @@ $$\log p_i = (x_i - m) - \log \sum_j e^{x_j - m}.$$
 
 Now the largest term of the sum is $e^0 = 1$, so the sum can neither overflow nor vanish.
 
+To do this for many rows at once, take each row's maximum or sum with `keepdim=True`. That keeps the
+reduced axis, with size 1, so the result broadcasts back over its row:
+"""
+
+# %%
+grid = torch.tensor([[1.0, 2.0, 5.0], [3.0, 3.0, 4.0]])
+grid / grid.sum(dim=-1, keepdim=True)
+
+# %% [markdown]
+r"""
 ### Exercise: a stable log-softmax
 
 `stable_log_softmax` · 3 points · 2 or 3 lines
@@ -203,8 +213,7 @@ unchanged. Checks compare numbers to about four decimal places.
 
 <details><summary>A nudge</summary>
 
-Each row needs its own maximum and its own sum. `keepdim=True` keeps the reduced axis, with size 1,
-so that the result broadcasts back over the row.
+Each row needs its own maximum and its own sum. Take the log of the sum, and of nothing else.
 </details>
 <details><summary>The approach</summary>
 
@@ -291,12 +300,22 @@ did, a sentence's loss would depend on which others happened to share its batch.
 With values `[[1, 2, 3], [6, 9, 9]]` and the mask of "I ate fish" and "Stop", the real values are
 1, 2, 3 and 6, and their mean is 3.
 
+There are two ways to use a mask, and you will need both often. Indexing with it keeps the entries
+where it is true. `masked_fill` makes a copy with some entries replaced; `~` turns a mask around.
+"""
+
+# %%
+keep = torch.tensor([[True, True, False], [True, False, False]])
+grid[keep], grid.masked_fill(~keep, -1)
+
+# %% [markdown]
+r"""
 ### Exercise: a masked mean
 
 `masked_mean` · 3 points · 1 or 2 lines
 
 Return one mean over all the real entries of the batch, as a tensor with no axes. At least one entry
-is real. The padding may hold anything, even `inf`.
+is real. The padding may hold anything, even `inf`. Gradients must flow back to `values`.
 
 <details><summary>A nudge</summary>
 
@@ -304,7 +323,7 @@ Multiplying by the mask is tempting. What is `0 * inf`?
 </details>
 <details><summary>The approach</summary>
 
-Indexing a tensor with a boolean mask of the same shape keeps only the entries where it is true.
+Select the real entries first, and take the mean of what is left.
 </details>
 """
 
@@ -325,6 +344,8 @@ with check("masked_mean") as case:
     case.call(
         "inf in the padding", masked_mean, case.randn(2, 3).masked_fill(~mask, torch.inf), mask
     )
+    values = case.randn(2, 3).requires_grad_()
+    case.call("gradients flow", masked_mean, values, mask, then=lambda out: out.requires_grad)
 
 # %% hidden="masked_mean"
 with check("masked_mean", hidden=True) as case:

@@ -213,8 +213,10 @@ text = "I saw the man"
 for ending in ["with a dog", "in the park", "on a hill"] * 2:
     text += f" {ending}"
     trees = readings(BASE_RULES + mine.pp_rules(), text)
-    ends = [" ".join(mine.pp_parents(tree)) for tree in (trees[0], trees[-1])]
-    print(f"{len(text.split()):2} words, {len(trees):3} readings, from {ends[0]} to {ends[1]}")
+    on_verb = sum(mine.pp_parents(tree)[-1] == "VP" for tree in trees)
+    print(
+        f"{len(text.split()):2} words: {len(trees):3} readings, {on_verb:3} with the last PP on the verb"
+    )
 
 # %% [markdown]
 r"""
@@ -251,6 +253,7 @@ verb such as "does", `PROPN` a name. The labels that you will see most are these
 | `obj` | the object | `case` | a preposition |
 | `obl` | a PP on a verb | `amod`, `advmod` | an adjective, an adverb |
 | `nmod` | a PP on a noun | `conj` | a later item of a list |
+| `acl` | a clause on a noun | `punct` | a punctuation mark |
 
 As each word has one head, a whole tree is just a list of numbers. **Words are numbered from 1, and
 0 is ROOT**, so the head of word `i` is `heads[i - 1]`. That `- 1` causes more bugs in this chapter
@@ -258,7 +261,10 @@ than anything else. For words and tags, `sentence.word(i)` and `sentence.tag(i)`
 """
 
 # %%
-print(len(he_has_it), "words:", he_has_it.words, he_has_it.heads, he_has_it.labels, sep="\n")
+print("length:", len(he_has_it))
+print("words: ", he_has_it.words)
+print("heads: ", he_has_it.heads)
+print("labels:", he_has_it.labels)
 print("The head of", he_has_it.word(7), "is", he_has_it.word(he_has_it.heads[7 - 1]))
 
 # %% [markdown]
@@ -386,6 +392,7 @@ with check("is_projective", seconds=0.5) as case:
     case.call("the man who sang", is_projective, [2, 0, 4, 2, 2, 7, 4])
     case.call("two arcs that point left", is_projective, [3, 4, 4, 0])
     case.call("an arc over the root word", is_projective, [3, 0, 2])
+    case.call("the later word's arc starts further left", is_projective, [0, 4, 1, 1])
 
 # %% hidden="is_projective"
 with check("is_projective", hidden=True) as case:
@@ -449,7 +456,7 @@ proteins too):
 
 # %%
 binding = Sentence.from_text(
-    "Rax1 which Tor2 resembles binds the tail of Mip3",
+    "Rax1/PROPN which/PRON Tor2/PROPN resembles/VERB binds/VERB the/DET tail/NOUN of/ADP Mip3/PROPN",
     heads=[5, 4, 4, 1, 0, 7, 5, 9, 7],
     labels="nsubj obj nsubj acl root det obj case nmod",
 )
@@ -561,6 +568,7 @@ with check("interaction") as case:
         ("a plain fact", "A binds B", [2, 0, 2], [1, 2, 3]),
         ("another verb", "A resembles B", [2, 0, 2], [1, 2, 3]),
         ("negated", "A does not really bind B", [5, 5, 5, 5, 0, 5], [1, 5, 6]),
+        ("the 'not' comes after the verb", "A binds B not", [2, 0, 2, 2], [1, 2, 3]),
         ("never", "A never binds B", [3, 3, 0, 3], [1, 3, 4]),
         ("another word is negated", "A binds B not C", [2, 0, 2, 5, 3], [1, 2, 3]),
         ("the top is not the root", "we show A binds B", [2, 0, 4, 2, 4], [3, 4, 5]),
@@ -582,56 +590,65 @@ with check("interaction", hidden=True) as case:
 
 # %% [markdown]
 r"""
-Now try every pair of proteins in a few sentences. Next to your answer stands a rule that needs no
-tree: is there an interaction verb between the two names?
+Now try it on a few sentences, against a rule that needs no tree: is there an interaction verb between
+the two names?
 """
 
 # %% tags=["experiment"]
 mine = my_work("path_between", "interaction")
-verbs = {"binds", "bind", "blocked", "activates"}
-for text, heads in [
-    ("Rax1 which Tor2 resembles binds the tail of Mip3", [5, 4, 4, 1, 0, 7, 5, 9, 7]),
-    ("Tor2 is blocked by Kel4", [3, 3, 0, 5, 3]),
-    ("Kel4 does not bind Rax1", [4, 4, 4, 0, 4]),
-    ("Mip3 activates Kel4 and Tor2 decays", [2, 0, 2, 6, 6, 2]),
+verbs, answers = {"binds", "bind", "binding", "blocked"}, {}
+for sentence, a, b, truth in [
+    (Sentence.from_text("Tor2 is blocked by Kel4", [3, 3, 0, 5, 3]), 1, 5, "blocked"),
+    (Sentence.from_text("Kel4 does not bind Rax1", [4, 4, 4, 0, 4]), 1, 5, None),
+    (Sentence.from_text("Mip3 which binds zinc resembles Tor2", [5, 3, 1, 3, 0, 5]), 1, 6, None),
+    (
+        Sentence.from_text("the binding of Kel4 to Mip3 is weak", [2, 8, 4, 2, 6, 2, 8, 0]),
+        4,
+        6,
+        "binding",
+    ),
+    (binding, 1, 9, "binds"),
+    (binding, 3, 9, None),
 ]:
-    sentence = Sentence.from_text(text, heads)
-    proteins = [i for i, word in enumerate(sentence.words, 1) if word[-1].isdigit()]
-    print(text)
-    for a, b in [(a, b) for a in proteins for b in proteins if a < b]:
-        by_tree = mine.interaction(sentence, mine.path_between(heads, a, b), verbs)
-        by_order = next((word for word in sentence.words[a : b - 1] if word in verbs), None)
-        print(f"    {sentence.word(a)}, {sentence.word(b)}:  tree {by_tree!s:10} order {by_order}")
+    by_tree = mine.interaction(sentence, mine.path_between(sentence.heads, a, b), verbs)
+    by_order = next((word for word in sentence.words[a : b - 1] if word in verbs), None)
+    marked = [
+        f"{found or 'none'} {'✓' if found == truth else '✗'}" for found in (by_tree, by_order)
+    ]
+    answers[sentence.text, f"{sentence.word(a)}, {sentence.word(b)}"] = marked
+show_table(pd.DataFrame(answers, ["by the tree", "by word order"]).T, "Made-up sentences")
 
 # %% [markdown]
 r"""
-The tree gets the passive right, and the negation, which word order misses. But look for its own
-false alarms: it says that Tor2 binds Mip3, and that Mip3 activates Tor2. Our rule looks only at the
-top of the path.
+Word order is fooled by a negation, by a verb that is about something else, and by a relation that is
+named before both proteins. The tree handles all three. (We chose these sentences to show that; they
+are no measurement.) But in the last row both claim that Tor2 binds Mip3. The tree knows better, and
+our rule doesn't ask it: it looks only at the top of the path.
 
 ### Question: a better rule
 
 `a_better_rule` · 2 points · three or four sentences
 
-Write out the path from Tor2 to Mip3 in the first sentence, and from Mip3 to Tor2 in the last.
-Propose a condition on the path that rejects both and keeps *Rax1, binds, tail, Mip3*. Then give a
-sentence with a true interaction that your condition would wrongly reject.
+Using the diagram above, write out the path from Tor2 to Mip3. Propose a condition on the tags or labels
+along a path that rejects it, and keeps *Rax1, binds, tail, Mip3*. Then give a sentence with a true
+interaction that your condition would wrongly reject.
 """
 
 # %% [markdown] written="a_better_rule"
 r"""
-The paths are *Tor2, resembles, Rax1, binds, tail, Mip3* and *Mip3, activates, decays, Tor2*. Both
-pass through a second verb, and so into another clause. Require that the top is the only verb on the
-path. That wrongly rejects "Rax1 binds a complex that contains Mip3", where the true partner is
-reached through "contains".
+The path is *Tor2, resembles, Rax1, binds, tail, Mip3*. It passes through a second verb, and so into
+another clause. Require that the top is the only verb on the path. That wrongly rejects "Rax1 binds a
+complex that contains Mip3", where the true partner is reached through "contains".
 
-**Marking guide.** 1 point: both paths, and a condition that separates them from the good one (no
-second verb; or no `acl` or `conj` arc). 1 point: a true interaction that the stated condition loses.
+**Marking guide.** 1 point: the path, and a condition that separates it from the good one (no second
+verb, no `acl` arc, no third protein). 1 point: a true interaction that the stated condition loses.
 """
 
 # %% [markdown]
 r"""
 ## What predicts an arc?
+
+*This is a good place for a break: the rest takes about half an hour.*
 
 A parser has to guess arcs in sentences that it has never seen. What can it go by? There are four
 classic clues, and with a treebank we can measure each.

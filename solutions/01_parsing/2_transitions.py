@@ -515,8 +515,8 @@ r"""
 
 On a new sentence there is no oracle. A classifier has to choose the move from what it can see, so
 we describe the state by a few simple facts, which we call **atoms**. `s0.w` is the word on top of
-the stack, and `b1.t` is the tag of the second word in the buffer. The last notebook's clues are all
-here: words and tags for affinity, the distance, and for valency the labels of the dependents that
+the stack, and `b1.t` is the tag of the second word in the buffer. Three of the last notebook's clues
+are here: words and tags for affinity, the distance, and for valency the labels of the dependents that
 `s0` and `s1` have most recently collected on their left and right.
 """
 
@@ -658,7 +658,7 @@ def best_move(weights: Tensor, features: Tensor, allowed: Tensor) -> int:
 
 # %% check="best_move"
 with check("best_move") as case:
-    weights = torch.tensor([[1.0, -2, 1], [0, -1, 3], [-9, 4, -8], [-3, -2, -1]])
+    weights = torch.tensor([[1.0, -2, 1], [0, -1, 3], [-9, 4, -8], [-3000, -2000, -1000]])
     every, not_last = torch.tensor([True, True, True]), torch.tensor([True, True, False])
     case.call("the worked example", best_move, weights, torch.tensor([0, 1]), every)
     case.call("the best is not allowed", best_move, weights, torch.tensor([0, 1]), not_last)
@@ -706,6 +706,18 @@ general, a change $\Delta$ made when $k$ examples have already gone by is missin
 tables. So we keep a second table $M$, add $k \Delta$ to it with every change, and at the end
 
 $$\bar W = W_T - M / T .$$
+
+Try it on a weight that rises on the second example, as before, and falls back on the fourth:
+
+| Example | 1 | 2 | 3 | 4 |
+|---|---|---|---|---|
+| Examples gone by, $k$ | 0 | 1 | 2 | 3 |
+| Change $\Delta$ | | +1 | | -1 |
+| $W$ afterwards | 0 | 1 | 1 | 0 |
+| $M$ afterwards | 0 | 1 | 1 | 1 - 3 = -2 |
+
+The formula gives $0 - (-2)/4 = 1/2$, which is indeed the mean of 0, 1, 1, 0. And we touched $M$ only
+when the weight changed.
 
 ### Exercise: the averaged perceptron
 
@@ -780,7 +792,8 @@ with check("averaged_perceptron", hidden=True) as case:
 r"""
 ## A real parser
 
-What remains is bookkeeping. `ArcStandard` numbers the moves, and turns your `legal_moves` into a mask
+What remains is bookkeeping, in three cells that you need only run and skim; the last one's `parse` is
+the part worth reading. `ArcStandard` numbers the moves, and turns your `legal_moves` into a mask
 over those numbers. It also keeps the label `root` for the arc from ROOT. The next notebook uses this
 class too.
 """

@@ -118,13 +118,16 @@ with check("outer_children") as case:
     case.call("one on the left", outer_children, arcs, 4)
     case.call("no dependents", outer_children, arcs, 2)
     case.call("no head", outer_children, arcs, NONE)
+    arcs = [Arc(4, "dep", word) for word in (2, 6, 1, 7, 3, 5)]
+    case.call("arcs in no particular order", outer_children, arcs, 4)
 
 # %% hidden="outer_children"
 with check("outer_children", hidden=True) as case:
-    for label, size in [("small trees", 4), ("large trees", 16)]:
+    for label, size in [("arcs in the parser's order", 6), ("shuffled arcs", 16)]:
         for _ in range(6):
             arcs = examples.random_state(case.random, 1, 0, size).arcs
-            case.random.shuffle(arcs)
+            if label == "shuffled arcs":
+                case.random.shuffle(arcs)
             for head in range(-1, size + 2):
                 case.call(label, outer_children, arcs, head)
 
@@ -193,14 +196,17 @@ Those are places in the sentence. The network needs to know what stands there: t
 at all 18, and for the 12 children the label of the arc that attached them. That makes 48 ids, the
 **dense features**.
 
-The supplied `Lexicon` gives out the ids. It encodes a sentence with ROOT's id in front and NONE's id
+The supplied `Lexicon` gives out the ids, keeping `<unknown>` for words that training never showed it. It
+encodes a sentence with ROOT's id in front and NONE's id
 at the back, so that a word's number is its index. Even `NONE` works, since index -1 is the last.
 """
 
 # %%
 fish = Sentence.from_text("I/PRON ate/VERB fish/NOUN", [2, 0, 2], "nsubj root obj")
 small = Lexicon([fish, fish])
-print(small.words, small.labels, small.encode(fish), sep="\n")
+print("word ids: ", small.words)
+print("label ids:", small.labels)
+print(small.encode(fish))
 
 # %% [markdown]
 r"""
@@ -281,6 +287,21 @@ embeddings. We use today's usual function, and learn everything from the treeban
 While training we also apply **dropout** to $h$: each unit is zeroed at random, so that the model
 can't lean on any one of them. `nn.Dropout` switches itself off when the model is put in `eval` mode.
 
+In PyTorch a model is a class built on `nn.Module`. Its `__init__` makes the layers, which hold the
+weights, and its `forward` says how to compute with them. You call a layer like a function. These are
+all the operations that you will need; watch the shapes:
+"""
+
+# %%
+first, second = torch.randn(5, 7).split([3, 4], dim=1)
+print("split:  ", first.shape, second.shape)
+print("cat:    ", torch.cat([first, second], dim=1).shape)
+print("flatten:", torch.randn(5, 18, 32).flatten(1).shape)
+print("Linear: ", nn.Linear(4, 9)(second).shape)
+print("relu:   ", torch.relu(torch.tensor([-2.0, 3.0])))
+
+# %% [markdown]
+r"""
 ### Exercise: the dense scorer
 
 `dense_scorer` · 4 points · about 4 lines
@@ -434,7 +455,7 @@ with check("decode_greedily", hidden=True, seconds=2) as case:
 
 # %% [markdown]
 r"""
-Now we can train. The examples are the oracle's, as before, and the loss is the cross-entropy from the
+Now we can train. You need only skim the next cell, which wires your pieces together. The examples are the oracle's, as before, and the loss is the cross-entropy from the
 start notebook. The supplied `train` is the usual loop: take a batch, compute the loss, and let the
 optimiser (AdamW) nudge every weight against its gradient. It caches the model; if you interrupt it, it
 keeps what it has, and goes on when you run the cell again.
@@ -567,8 +588,8 @@ batching sentences of exactly the same length, which is also faster.
 `sentence_encoder` · 3 points · about 3 lines
 
 Write `forward`. Embed the words and the tags, join the two at each position (the word's numbers
-first), apply `self.dropout`, and run `self.lstm`. Return its output at every position. Position 0 is
-ROOT, and needs no special care.
+first), apply `self.dropout`, and run `self.lstm`. An LSTM returns a pair: its outputs at every
+position, and its last states. Return only the first. Position 0 is ROOT, and needs no special care.
 
 <details><summary>A nudge</summary>
 
@@ -576,8 +597,8 @@ The LSTM wants `(batch, time, word_size + tag_size)`. Which axis do you join alo
 </details>
 <details><summary>The approach</summary>
 
-An `nn.LSTM` returns a pair: the outputs at all positions, with both directions already joined, and
-its last states. You need only the first.
+`torch.cat` along the last axis, then `outputs, _ = self.lstm(...)`. The two directions are already
+joined in the outputs.
 </details>
 """
 
@@ -592,7 +613,7 @@ class SentenceEncoder(nn.Module):
         self.lstm = nn.LSTM(
             word_size + tag_size, hidden, 2, batch_first=True, bidirectional=True, dropout=0.2
         )
-        nn.init.normal_(self.words.weight, std=0.2)
+        nn.init.normal_(self.words.weight, std=0.05)
 
     def forward(self, words: Tensor, tags: Tensor) -> Tensor:
         """words, tags: (batch, time) ids, with no padding. Returns (batch, time, 2 * hidden)."""
@@ -710,9 +731,9 @@ with check("context_scorer", hidden=True) as case:
 
 # %% [markdown]
 r"""
-The two modules train together, so the BiLSTM learns to put into each vector whatever the scorer finds
+Again, skim the next two cells; `loss` is the part to read. The two modules train together, so the BiLSTM learns to put into each vector whatever the scorer finds
 useful. As the oracle's states are known in advance, all the moves of a batch of sentences can be scored in
-one call.
+one call. (`label_smoothing` discourages overconfidence; the Transformer chapter builds it.)
 """
 
 
@@ -729,7 +750,7 @@ class BiLSTMScorer(nn.Module):
         rows = torch.arange(len(ids), device=ids.device).repeat_interleave(steps.shape[1])
         places, moves = steps.flatten(0, 1).split([4, 1], dim=1)
         scores = self.scorer(self.encoder(hide_some(words), tags), rows, places)
-        return nn.functional.cross_entropy(scores, moves[:, 0])
+        return nn.functional.cross_entropy(scores, moves[:, 0], label_smoothing=0.05)
 
 
 def four_places(state: State) -> list[int]:
@@ -760,8 +781,8 @@ def train_bilstm(sentences: list[Sentence], system: Any) -> Parser:
         batches(),
         BiLSTMScorer.loss,
         steps=budget(6000, per_pass=sum(map(len, sentences)) / 500),
-        learning_rate=4e-3,
-        weight_decay=0.05,
+        learning_rate=5e-3,
+        weight_decay=0.1,
         made_by=[train_bilstm, type(system), sentences],
     )
 

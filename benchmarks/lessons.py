@@ -1,0 +1,55 @@
+"""Runs the solution notebooks in course order, and prints each one's time and peak memory.
+
+    python benchmarks/lessons.py FOLDER [--record] [--only PATTERN]
+
+The executed notebooks are left in FOLDER. --record also rewrites data/recorded/, the results that
+a student's copy of the course shows for an experiment that can't run yet. Point NLPCOURSE_CACHE at
+an empty folder to time a cold start.
+"""
+
+import argparse
+import os
+import shutil
+import time
+from pathlib import Path
+
+import nbclient
+import nbformat
+
+from nlpcourse import settings
+from nlpcourse.parsing.data import load_treebank
+from nlpcourse.results import RECORD_VARIABLE, RECORDED
+
+PEAK_MEMORY = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20)"
+
+
+def run(path: Path) -> None:
+    notebook = nbformat.read(path, as_version=4)
+    notebook.cells.append(nbformat.v4.new_code_cell(PEAK_MEMORY))
+    start = time.perf_counter()
+    nbclient.execute(notebook, cwd=str(path.parent), timeout=None)
+    seconds, gigabytes = time.perf_counter() - start, float(notebook.cells.pop().outputs[0].text)
+    nbformat.write(notebook, path)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    if errors := [output.evalue for output in outputs if output.output_type == "error"]:
+        raise SystemExit(f"{path}: {errors[0]}")
+    print(f"| {path.parent.name}/{path.stem} | {seconds:.0f} s | {gigabytes:.1f} GB |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--record", action="store_true")
+    parser.add_argument("--only", default="*", metavar="PATTERN")
+    arguments = parser.parse_args()
+    if arguments.record:
+        if settings.scale() != "standard" or load_treebank().name != "UD English-EWT":
+            raise SystemExit("Results are recorded at the standard scale, on the public corpora.")
+        os.environ[RECORD_VARIABLE] = str(RECORDED)
+    shutil.copytree(settings.SOLUTIONS, arguments.folder)
+    for path in sorted(arguments.folder.glob(f"*/{arguments.only}.ipynb")):
+        run(path)
+
+
+if __name__ == "__main__":
+    main()
