@@ -2,13 +2,12 @@
 
     python benchmarks/parsing.py [--udpipe FOLDER]
 
-Ours are trained afresh, which takes about nine minutes on two cores. With --udpipe (it needs the
-`benchmarks` extra), UDPipe's model is trained into FOLDER unless it is there already.
+Every model is cached with the time that its training took: ours in NLPCOURSE_CACHE, and UDPipe's
+in FOLDER. --udpipe needs the `benchmarks` extra.
 """
 
 import argparse
 import functools
-import os
 import tempfile
 import time
 from collections.abc import Callable
@@ -42,7 +41,6 @@ def main(udpipe_folder: Path | None, scratch: Path) -> None:
         corpora.fetch("ud-english-ewt", f"en_ewt-ud-{s}.conllu") for s in ("train", "dev", "test")
     ]
     train, test = read_treebank(files[0]), read_treebank(files[2])
-    os.environ["NLPCOURSE_CACHE"] = str(scratch)
     transitions = work_for_tool("01_parsing/2_transitions", (), None)
     neural = work_for_tool("01_parsing/3_neural", (), None)
     system, words = transitions.ArcStandard(train), sum(map(len, test))
@@ -56,14 +54,12 @@ def main(udpipe_folder: Path | None, scratch: Path) -> None:
         figures = f"{uas:.2f} | {las:.2f} | {with_predicted:.2f} | {training:,.0f} s"
         rows.append(f"| {name} | {figures} | {speeds[name]:,.0f} |")
 
-    for learn in (
-        lambda: transitions.train_perceptron(train),
-        lambda: neural.train_dense(train, system),
-        lambda: neural.train_bilstm(train, system),
+    for parser in (
+        transitions.train_perceptron(train),
+        neural.train_dense(train, system),
+        neural.train_bilstm(train, system),
     ):
-        start = time.perf_counter()
-        parser = learn()
-        training = time.perf_counter() - start
+        training = parser.training_seconds
         parsed: list[Sentence] = parser.parse(test)
         parsing = min(seconds(functools.partial(parser.parse, test)) for _ in range(TIMED_RUNS))
         text = format_treebank(parsed)

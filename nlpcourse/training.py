@@ -45,7 +45,7 @@ def best_device() -> torch.device:
 def budget(standard: int, per_pass: float) -> int:
     """Steps at the current scale. A small corpus gets fewer: more passes would only overfit."""
     steps = max(min(standard, round(MAX_PASSES * per_pass)), MIN_STEPS)
-    return by_scale(quick=30, standard=steps, full=4 * steps)
+    return by_scale(quick=100, standard=steps, full=4 * steps)
 
 
 def train(
