@@ -13,7 +13,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from autograder.cells import Cell, Notebook, is_run
+from autograder.cells import CHECK_CALL, Cell, Notebook, is_run
 from autograder.checks import observer
 from autograder.errors import InputError
 from autograder.observe import Observed
@@ -128,6 +128,10 @@ def run_test(
     source: str, namespace: Namespace, seed: int, show_inputs: bool = False
 ) -> Observed | None:
     """What the cell's `check` observed, or None if it has only ordinary asserts, which raise."""
+    if not CHECK_CALL.search(source):
+        for statement in statements(source):
+            run_statement(statement, namespace)  # later tests may use what it defines
+        return None
     seen: list[Observed] = []
     # A copy: a test leaves nothing behind, and a variable called `list` or `check` can't break it.
     scope = {name: value for name, value in namespace.items() if name not in vars(builtins)}

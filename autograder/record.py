@@ -14,11 +14,12 @@ from autograder.cells import (
     exercises,
     grade_id,
     is_hidden,
+    role,
 )
 from autograder.describe import describe
 from autograder.errors import InputError
 from autograder.keys import FORMAT, Key, KnownMistake, VisibleKeys, seed_for
-from autograder.loader import load, run_test
+from autograder.loader import load, new_namespace, run_cells, run_test
 from autograder.observe import Observed
 from autograder.values import Plain, rounded, type_of
 
@@ -110,6 +111,23 @@ def record_visible(
                 KnownMistake(name=mistake.name, hint=hint, values=values, stopped=stopped)
             )
     return VisibleKeys(format=FORMAT, notebook=name, defines=defines, keys=keys)
+
+
+def verify_plain_tests(solution: Notebook) -> None:
+    """An instructor's own asserts must hold for the instructor's own answer."""
+    tests = [cell for cell in solution["cells"] if role(cell) == "test"]
+    if not (plain := [cell for cell in tests if not CHECK_CALL.search(cell["source"])]):
+        return
+    namespace = new_namespace()
+    for cell in solution["cells"]:
+        try:
+            with contextlib.redirect_stdout(io.StringIO()):
+                run_cells([cell], namespace)
+                if cell in plain:
+                    run_test(cell["source"], namespace, seed=0)
+        except Exception as error:
+            where = grade_id(cell) or "a cell"
+            raise InputError(f"On the solution, {where} fails with {error!r}.") from error
 
 
 def record_hidden(solution: Notebook, secret: str) -> dict[str, Key]:

@@ -1,4 +1,4 @@
-"""Runs the solution notebooks in course order, and prints each one's time and peak memory.
+"""Runs the solution notebooks in course order, and prints time, peak memory and slowest check.
 
     python benchmarks/lessons.py FOLDER [--record] [--only PATTERN]
 
@@ -11,6 +11,7 @@ import argparse
 import os
 import shutil
 import time
+from datetime import datetime
 from pathlib import Path
 
 import nbclient
@@ -23,6 +24,12 @@ from nlpcourse.results import RECORD_VARIABLE, RECORDED
 PEAK_MEMORY = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20)"
 
 
+def duration(cell: nbformat.NotebookNode) -> float:
+    times = cell.metadata.execution
+    start, end = (datetime.fromisoformat(times[f"iopub.status.{s}"]) for s in ("busy", "idle"))
+    return (end - start).total_seconds()
+
+
 def run(path: Path) -> None:
     notebook = nbformat.read(path, as_version=4)
     notebook.cells.append(nbformat.v4.new_code_cell(PEAK_MEMORY))
@@ -33,7 +40,9 @@ def run(path: Path) -> None:
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     if errors := [output.evalue for output in outputs if output.output_type == "error"]:
         raise SystemExit(f"{path}: {errors[0]}")
-    print(f"| {path.parent.name}/{path.stem} | {seconds:.0f} s | {gigabytes:.1f} GB |", flush=True)
+    slowest = max(duration(cell) for cell in notebook.cells if cell.id.endswith("-check"))
+    figures = f"{seconds:.0f} s | {gigabytes:.1f} GB | {slowest:.2f} s"
+    print(f"| {path.parent.name}/{path.stem} | {figures} |", flush=True)
 
 
 def main() -> None:

@@ -3,11 +3,12 @@
 import contextlib
 import functools
 import io
+import os
 import sys
 from collections.abc import Collection
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 
 from autograder.cells import Notebook, exercises, visible_keys
 from autograder.checks import SESSION, Session
@@ -23,15 +24,17 @@ from nlpcourse import settings
 from nlpcourse.notices import banner
 
 
-def my_work(*needed: str, recorded: str | None = None) -> Any:
+def my_work(*needed: str, after: str = "", recorded: str | None = None) -> Any:
     """This notebook's functions, for an experiment that needs the named exercises (default: all).
 
     The reference stands in for any whose check has not passed. A student's copy of the course has
-    no reference, so there the cell shows the `recorded` result and ends.
+    no reference, so there the cell shows the `recorded` result and ends. So it does if a variable
+    named in `after` has not been made by an earlier experiment.
     """
     namespace = sys._getframe(1).f_globals
-    if namespace.get(LOADED):
-        raise SkipCell("Experiments are not run here.")
+    _stop_if_grading(namespace)
+    if absent := [name for name in after.split() if name not in namespace]:
+        _stop(f"This needs {' and '.join(absent)}, from an experiment above.", recorded)
     session: Session | None = namespace.get(SESSION)
     if session is None:
         raise InputError("Run the notebook's first cell, then this one again.")
@@ -43,8 +46,7 @@ def my_work(*needed: str, recorded: str | None = None) -> Any:
 
 def earlier_work(lesson: str, *needed: str, recorded: str | None = None) -> Any:
     """Like `my_work`, for the saved answers in another notebook of the learner's course."""
-    if sys._getframe(1).f_globals.get(LOADED):
-        raise SkipCell("Experiments are not run here.")
+    _stop_if_grading(sys._getframe(1).f_globals)
     paths = [Path(f"{Path(lesson).name}.ipynb"), Path(f"../{lesson}.ipynb")]
     path = next((path for path in paths if path.exists()), None)
     namespace, passed = _load_and_check(lesson, read_notebook(path)) if path else ({}, set())
@@ -68,6 +70,21 @@ def work_for_tool(lesson: str, needed: Collection[str], folder: Path | None) -> 
             "`nlpcourse check` says why."
         )
     return SimpleNamespace(**namespace)
+
+
+def _stop_if_grading(namespace: Namespace) -> None:
+    """For an experiment that has lost its tag, and for nbgrader's Validate button."""
+    if namespace.get(LOADED) or "NBGRADER_EXECUTION" in os.environ:
+        raise SkipCell("Experiments are not run here.")
+
+
+def _stop(problem: str, recorded: str | None) -> NoReturn:
+    from nlpcourse.results import show_recorded
+
+    banner(problem + (" Below is a recorded run of the reference answers." if recorded else ""))
+    if recorded:
+        show_recorded(recorded)
+    raise SkipCell("Run this cell again when that is done.")
 
 
 def _find(lesson: str, folder: Path) -> tuple[Path, Notebook]:
@@ -121,12 +138,7 @@ def _mixed(
     problem = f"No passing check yet for {', '.join(missing)}{where}."
     reference = _reference(lesson)
     if reference is None:
-        from nlpcourse.results import show_recorded
-
-        banner(problem + (" Below is a recorded run of the reference answers." if recorded else ""))
-        if recorded:
-            show_recorded(recorded)
-        raise SkipCell("Run this cell again when those checks pass.")
+        _stop(problem, recorded)
     banner(f"{problem} The reference answers stand in; run this again when yours pass.")
     namespace, visible = load(reference), visible_keys(reference)
     assert visible is not None

@@ -7,6 +7,8 @@ import subprocess
 import sys
 import zipfile
 
+import nbclient
+import nbformat
 import pytest
 from helpers import (
     SOLUTIONS,
@@ -24,7 +26,7 @@ from autograder.cells import exercises
 from autograder.files import write_notebook
 
 
-def test_the_release_runs_alone_and_holds_nothing_private(course, tmp_path):
+def test_the_release_runs_alone_and_holds_nothing_private(course, tmp_path, monkeypatch):
     cli("release", "01_parsing", "--course", course.root)
     with zipfile.ZipFile(course.root / "release/01_parsing.zip") as archive:
         names = archive.namelist()
@@ -48,6 +50,15 @@ def test_the_release_runs_alone_and_holds_nothing_private(course, tmp_path):
     printed = run("check", "mine.ipynb", **alone).stdout
     assert "8 of 9 passed" in printed and "You accept two words under ROOT" in printed
     assert "holds no solutions" in run("solution", "is_tree", **alone).stderr
+
+    # With the last notebook blank and no reference at hand, experiments show recorded results.
+    neural = nbformat.from_dict(answered("01_parsing/3_neural"))
+    monkeypatch.setenv("PYTHONPATH", str(home))
+    monkeypatch.delenv("NLPCOURSE_MIRROR", raising=False)
+    nbclient.execute(neural, cwd=home / "notebooks/01_parsing")
+    outputs = [output for cell in neural.cells for output in cell.get("outputs", [])]
+    assert {output.ename for output in outputs if output.output_type == "error"} == {"SkipCell"}
+    assert "Recorded: UD English-EWT, test set" in str(outputs)
     assert "not in this copy" in run("check", "mine.ipynb", "--all", **alone).stderr
 
 

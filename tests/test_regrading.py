@@ -126,6 +126,14 @@ def test_a_broken_edit_changes_nothing(course):
     assert course.gradebook.read_bytes() == before
 
 
+def test_a_test_that_the_solution_fails_is_not_released(course):
+    path = course.root / "solutions/00_start/start.ipynb"
+    typo = graded_cell("extra", "assert masked_mean is None", grade=True, points=1)
+    write_notebook(path, insert_after(read_notebook(path), "masked_mean-hidden", typo))
+    with pytest.raises(InputError, match="On the solution, extra fails"):
+        cli("release", "00_start", "--course", course.root)
+
+
 @pytest.fixture
 def twelve(course):
     wrong = mistaken(START, "pick_scores", "wrong-axis")

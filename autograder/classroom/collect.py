@@ -171,8 +171,8 @@ def _set_aside(chapter: Chapter, entry: Entry, why: str, result: Collected) -> N
     result.unplaced[entry.name] = why
     try:
         _keep(chapter.course.root / "unplaced" / chapter.name, entry.name, entry.read())
-    except (InputError, OSError) as error:
-        result.unplaced[entry.name] = f"{why}; {error}"
+    except (InputError, OSError):
+        result.unplaced[entry.name] = f"{why} (it could not be copied; see the download)"
 
 
 class _Intake:
@@ -224,7 +224,7 @@ class _Intake:
                     raise InputError(f"the student's files pass {MAX_SUBMISSION_BYTES >> 20} MB")
                 found += [_Attempt(upload, own, data, time) for own, data in inside]
             except (InputError, OSError) as error:
-                self.result.unplaced[upload.entry.name] = str(error)
+                _set_aside(self.chapter, upload.entry, str(error), self.result)
                 if not name.endswith(TIMESTAMP):  # so that they read as unreadable, not missing
                     told = f"This file was handed in, but not collected: {error}.".encode()
                     found.append(_Attempt(upload, f"{name}.refused", told, time))

@@ -93,7 +93,7 @@ def moodle_table(
         header = ["Identifier", "Full name", "Grade", "Maximum Grade", "Last modified (grade)"]
         rows, delimiter = [[*header, "Feedback comments"]], ","
         for id_, standing in by_id.items():
-            name = _text(standing.student.name or standing.student.id)
+            name = standing.student.name or standing.student.id
             rows.append([f"Participant {id_}", name, "", number(assignment.points), "-", ""])
     else:
         raise InputError("No work was collected from Moodle. Give its worksheet as --worksheet.")
@@ -109,7 +109,8 @@ def moodle_table(
         s.student.id for s in everyone if s.student.id not in placed and s.status != "missing"
     ]:
         say(f"Left out, for lack of a row in the worksheet: {', '.join(left)}.")
-    return rows, delimiter
+    # Moodle writes "-" for no date.
+    return [[cell if cell == "-" else _text(cell) for cell in row] for row in rows], delimiter
 
 
 def _decimal(text: str) -> float:

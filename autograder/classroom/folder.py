@@ -145,7 +145,7 @@ class Chapter:
 
     def submitters(self) -> list[str]:
         students = self.course.root.glob("submitted/[!.]*")
-        return sorted(path.name for path in students if (path / self.name).is_dir())
+        return sorted(path.name for path in students if any((path / self.name).glob("[!.]*")))
 
     def notebooks(self) -> list[Path]:
         return sorted(self.source.glob("[!.]*.ipynb"))

@@ -6,6 +6,7 @@ transaction, so that a killed grader leaves all of it or none.
 
 import contextlib
 import sqlite3
+import tempfile
 import uuid
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.errors import InputError
+from autograder.files import write_atomically
 
 COURSE_ID = "nlpcourse"
 
@@ -212,7 +214,6 @@ def open_gradebook(path: Path, create: bool = False) -> Iterator[Gradebook]:
 def _create(path: Path) -> None:
     from nbgrader.api import Gradebook as Stock
 
-    draft = path.with_suffix(".draft")
-    draft.unlink(missing_ok=True)
-    Stock(f"sqlite:///{draft}", COURSE_ID).close()
-    draft.replace(path)
+    with tempfile.TemporaryDirectory() as folder:
+        Stock(f"sqlite:///{folder}/draft.db", COURSE_ID).close()
+        write_atomically(path, Path(folder, "draft.db").read_bytes())

@@ -18,7 +18,7 @@ from autograder.editions import learner_edition, master_edition, solution_editio
 from autograder.errors import InputError
 from autograder.files import read_notebook, write_atomically, write_notebook
 from autograder.keys import Key, VisibleKeys
-from autograder.record import record_hidden, record_visible
+from autograder.record import record_hidden, record_visible, verify_plain_tests
 
 
 @dataclass(frozen=True)
@@ -111,6 +111,7 @@ def _record(chapter: Chapter, path: Path) -> tuple[Notebook, VisibleKeys, dict[s
         try:
             visible = record_visible(f"{chapter.name}/{path.stem}", source, catalogue, say)
             hidden = record_hidden(source, chapter.course.secret)
+            verify_plain_tests(source)
         finally:
             sys.path.remove(str(chapter.source))
     if visible["keys"] and not any(role(cell) == "setup" for cell in source["cells"]):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import typer
 
 from autograder.errors import InputError
-from nlpcourse.cli import authoring, data, instructing, studying, tools
+from nlpcourse.cli import authoring, data, demo, instructing, studying, tools
 
 app = typer.Typer(
     help="A hands-on NLP course: study it, check your answers, or grade a class.",
@@ -25,7 +25,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         instructing.grade,
         instructing.export,
         instructing.gradescope,
-        instructing.demo,
+        demo.demo,
     ],
     "Chapter tools": [tools.parse],
     "Writing the course": [authoring.build],

@@ -744,9 +744,9 @@ plot(
 
 # %% [markdown]
 r"""
-Distance is a strong clue: the rate falls fast. And the head is far more often the *next* word than
-the previous one, since English puts determiners, adjectives, prepositions and subjects before their
-heads.
+Distance is a strong clue: the rate falls fast. Direction matters too. On EWT the *next* word is the
+head about four times as often as the previous one, since English puts determiners, adjectives,
+prepositions and subjects before their heads. A distant head, though, is more often behind.
 
 Now affinity. To keep distance out of it, we take only neighbours, and ask how often the second word
 is the head of the first.
@@ -762,7 +762,7 @@ show_table(100 * table.astype(float), caption, record="arc_affinity")
 
 # %% [markdown]
 r"""
-At the very same distance, the rate runs from nearly never to nearly always. An adjective after
+At the very same distance, the rate on EWT runs from nearly never to nearly always. An adjective after
 "very" is almost surely its head. An adjective after "the" seldom is, because both are waiting for a
 noun.
 
@@ -836,7 +836,7 @@ plot(
 
 # %% [markdown]
 r"""
-At every distance, a verb or a punctuation mark in the way makes an arc less likely.
+On EWT, at every distance, a verb or a punctuation mark in the way makes an arc less likely.
 
 The last clue is about a head and all its dependents together. In "I ate fish", the verb has one
 dependent on its left and one on its right, and the other two words have none.

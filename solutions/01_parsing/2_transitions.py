@@ -9,7 +9,7 @@ It can. In this notebook you will build a small machine with three moves that ca
 projective tree, work out the right moves for a known tree, and train a classifier to choose them
 for new sentences. By the end you will have a real parser, and a score to beat.
 
-It takes about 90 minutes. Training takes about a minute, once.
+It takes about 90 minutes. Training takes about two more, once.
 """
 
 # %%
@@ -938,7 +938,7 @@ are coloured. Change `which` to see others.
 
 # %% tags=["experiment"]
 mine, which = my_work(), 0
-short = [sentence for sentence in treebank.dev if 7 <= len(sentence) <= 12]
+short = [s for s in treebank.dev if 7 <= len(s) <= 12 and "VERB" in s.tags]
 pairs = zip(short, mine.train_perceptron(treebank.train).parse(short), strict=True)
 truth, guess = [(truth, guess) for truth, guess in pairs if truth.heads != guess.heads][which]
 wrong = [i + 1 for i in range(len(truth)) if truth.heads[i] != guess.heads[i]]

@@ -520,7 +520,7 @@ less accurate? And which will parse faster?
 
 # %% tags=["experiment"]
 treebank = load_treebank()
-last = earlier_work("01_parsing/2_transitions", recorded="parsers_dev")
+last = earlier_work("01_parsing/2_transitions")
 system = last.ArcStandard(treebank.train)
 
 
@@ -544,7 +544,7 @@ def compare(parsers: list[Parser], record: str) -> None:
 
 # %% tags=["experiment"]
 DENSE = ["outer_children", "context_words", "dense_features", "dense_scorer", "decode_greedily"]
-mine = my_work(*DENSE, recorded="sparse_against_dense")
+mine = my_work(*DENSE, after="system", recorded="sparse_against_dense")
 perceptron, dense = last.train_perceptron(treebank.train), mine.train_dense(treebank.train, system)
 compare([perceptron, dense], record="sparse_against_dense")
 
@@ -813,7 +813,9 @@ It trains for a little under five minutes, so read on while you wait.
 """
 
 # %% tags=["experiment"]
-mine = my_work("sentence_encoder", "context_scorer", "decode_greedily", recorded="parsers_dev")
+mine = my_work(
+    "sentence_encoder", "context_scorer", "decode_greedily", after="dense", recorded="parsers_dev"
+)
 bilstm = mine.train_bilstm(treebank.train, system)
 compare([perceptron, dense, bilstm], record="parsers_dev")
 
@@ -880,7 +882,7 @@ r"""
 """
 
 # %% tags=["experiment"]
-mine = my_work("accuracy_by", recorded="by_arc_length")
+mine = my_work("accuracy_by", after="bilstm", recorded="by_arc_length")
 parsed = {"perceptron": perceptron, "dense": dense, "BiLSTM": bilstm}
 parsed = {name: parser.parse(treebank.dev) for name, parser in parsed.items()}
 
@@ -903,7 +905,7 @@ plot(
 )
 
 # %% tags=["experiment"]
-mine = my_work("accuracy_by", recorded="by_label")
+mine = my_work("accuracy_by", after="bilstm", recorded="by_label")
 table = pd.DataFrame(
     {n: mine.accuracy_by(treebank.dev, p, lambda s, i: s.labels[i - 1]) for n, p in parsed.items()}
 ).reindex(["det", "case", "obj", "nsubj", "root", "obl", "nmod", "conj"])
@@ -958,7 +960,7 @@ All our choices are now made, so it is time for the test set.
 """
 
 # %% tags=["experiment"]
-my_work(*DENSE, "sentence_encoder", "context_scorer", recorded="parsers_test")
+my_work("decode_greedily", after="bilstm", recorded="parsers_test")
 tag = train_tagger(treebank.train)
 retagged = tag(treebank.test)
 pairs = [
@@ -991,7 +993,7 @@ and "I ate pasta with tomato sauce", and see whether you can find a sentence on 
 """
 
 # %% tags=["experiment"]
-my_work(*DENSE, "sentence_encoder", "context_scorer")
+my_work("decode_greedily", after="bilstm")
 parse_explorer([bilstm, dense, perceptron], tag, "I saw the man with the telescope.")
 
 # %% [markdown]
@@ -1034,7 +1036,7 @@ my_treebank = ""  # such as "ko_gsd-ud-train.conllu"
 if my_treebank:
     from nlpcourse.treebank import read_treebank
 
-    mine = my_work("sentence_encoder", "context_scorer", "decode_greedily")
+    mine = my_work("sentence_encoder", "context_scorer", "decode_greedily", after="system")
     sentences = read_treebank(my_treebank, need_heads=True)
     seen = [sentence for number, sentence in enumerate(sentences) if number % 10]
     print(measure(mine.train_bilstm(seen, last.ArcStandard(seen)), sentences[::10]))
