@@ -1,5 +1,7 @@
 """Follows a notebook's functions to everything else in the notebook that they use."""
 
+import dis
+import functools
 import inspect
 from collections.abc import Iterator
 from types import CodeType, FunctionType
@@ -17,6 +19,14 @@ def code_objects(code: CodeType) -> Iterator[CodeType]:
 def names_in(code: CodeType) -> list[str]:
     """The global and attribute names that `code` mentions."""
     return list(dict.fromkeys(name for inner in code_objects(code) for name in inner.co_names))
+
+
+@functools.lru_cache(maxsize=4096)
+def globals_in(code: CodeType, action: str = "LOAD") -> tuple[str, ...]:
+    """The global names that `code` reads, or with "STORE" assigns. `arc.label` reads no `label`."""
+    operations = (f"{action}_GLOBAL", f"{action}_NAME")
+    steps = (step for inner in code_objects(code) for step in dis.get_instructions(inner))
+    return tuple(dict.fromkeys(step.argval for step in steps if step.opname in operations))
 
 
 def functions_reached(*roots: object, modules: tuple[str, ...] = ("__main__",)) -> list[Any]:
@@ -38,7 +48,7 @@ def functions_reached(*roots: object, modules: tuple[str, ...] = ("__main__",)) 
             waiting.append(item.__func__ if inspect.ismemberdescriptor(wrapped) else wrapped)
         elif isinstance(item, FunctionType) and str(item.__module__).startswith(modules):
             found[id(item)] = item
-            waiting += [item.__globals__.get(name) for name in names_in(item.__code__)]
+            waiting += [item.__globals__.get(name) for name in globals_in(item.__code__)]
     return list(found.values())
 
 

@@ -1,6 +1,5 @@
 """Checks a learner's own notebooks, as `nlpcourse check` does."""
 
-import dis
 import functools
 import os
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from autograder.identify import best_template
 from autograder.judge import Status, Verdict
 from autograder.loader import statements
 from autograder.marking import imported_modules, mark
-from autograder.reach import code_objects
+from autograder.reach import globals_in
 from autograder.record import SELF_STUDY_SECRET, record_hidden
 from autograder.repair import repair
 from autograder.supervisor import Limits, launch_plainly
@@ -118,10 +117,4 @@ def _globals(source: str, action: str) -> set[str]:
         compiled = statements(source)
     except (SyntaxError, ValueError):
         return set()
-    return {
-        instruction.argval
-        for statement in compiled
-        for code in code_objects(statement)
-        for instruction in dis.get_instructions(code)
-        if instruction.opname in (f"{action}_NAME", f"{action}_GLOBAL")
-    }
+    return {name for statement in compiled for name in globals_in(statement, action)}

@@ -12,7 +12,7 @@ import safetensors.torch
 import torch
 
 from autograder.files import write_atomically
-from autograder.reach import code_objects, functions_reached, names_in
+from autograder.reach import code_objects, functions_reached, globals_in
 from nlpcourse import settings
 from nlpcourse.notices import banner
 
@@ -31,7 +31,7 @@ def cache_path(name: str, *made_by: object) -> Path:
     digest = hashlib.sha256(repr([part for part in made_by if not callable(part)]).encode())
     code = [part for part in made_by if callable(part)]
     for function in functions_reached(*code, modules=("__main__", "nlpcourse.parsing")):
-        constants = [function.__globals__.get(name) for name in names_in(function.__code__)]
+        constants = [function.__globals__.get(name) for name in globals_in(function.__code__)]
         constants += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
         simple = [value for value in constants if type(value) in _SIMPLE]
         digest.update(repr([simple, *_meaning(function.__code__)]).encode())

@@ -61,7 +61,7 @@ def work_for_tool(lesson: str, needed: Collection[str], folder: Path | None) -> 
     if folder is None:
         if (reference := _reference(lesson)) is None:
             raise InputError("This copy of the course has no solutions. Use yours with --from DIR.")
-        return SimpleNamespace(**load(reference))
+        return SimpleNamespace(**_load_quietly(reference))
     path, notebook = _find(lesson, folder)
     namespace, passed = _load_and_check(lesson, notebook)
     if missing := [name for name in needed if name not in passed]:
@@ -109,6 +109,11 @@ def _reference(lesson: str) -> Notebook | None:
     return read_notebook(path) if path.exists() else None
 
 
+def _load_quietly(notebook: Notebook) -> Namespace:
+    with contextlib.redirect_stdout(io.StringIO()):
+        return load(notebook)
+
+
 def _load_and_check(lesson: str, notebook: Notebook) -> tuple[Namespace, set[str]]:
     template = read_edition(settings.NOTEBOOKS)[lesson]
     visible = visible_keys(template)
@@ -140,7 +145,7 @@ def _mixed(
     if reference is None:
         _stop(problem, recorded)
     banner(f"{problem} The reference answers stand in; run this again when yours pass.")
-    namespace, visible = load(reference), visible_keys(reference)
+    namespace, visible = _load_quietly(reference), visible_keys(reference)
     assert visible is not None
     for exercise in passed:
         namespace.update({name: own[name] for name in visible["defines"].get(exercise, [])})

@@ -43,7 +43,8 @@ def test_it_learns_prints_the_official_scores_and_caches(train, tmp_path):
     assert scores == pytest.approx(official_scores(gold, out), abs=0.005)
     assert scores[1] > 50
     first = out.read_bytes()
-    assert "Training" not in cli("parse", gold, "--train", train, "--out", out).stderr
+    again = cli("parse", gold, "--train", train, "--out", out)
+    assert "Training" not in again.stderr and len(again.stdout.splitlines()) == 3
     assert out.read_bytes() == first
 
 

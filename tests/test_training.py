@@ -68,6 +68,7 @@ def test_the_key_follows_the_code_that_a_function_calls():
 
     base = key("def helper(): return 1")
     assert base == key("# a comment\n\ndef helper():\n    return 1")
+    assert key("label = 1\ndef helper(): return A.label") == key("def helper(): return A.label")
     assert base != key("def helper(): return 2")
     assert base != key("def helper(): return 1", constant=2)
 

@@ -492,7 +492,7 @@ def train_dense(sentences: list[Sentence], system: Any) -> Parser:
         lambda: DenseScorer(lexicon, len(system.moves), word_size=32, tag_size=16, hidden=256),
         batches(),
         lambda model, features, moves: nn.functional.cross_entropy(model(features), moves),
-        steps=budget(6000, per_pass=2 * sum(map(len, sentences)) / 512),
+        steps=budget(5000, per_pass=2 * sum(map(len, sentences)) / 512),
         learning_rate=5e-3,
         weight_decay=0.1,
         made_by=[train_dense, type(system), sentences],
