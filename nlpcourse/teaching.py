@@ -34,8 +34,14 @@ def create_course(folder: Path) -> Course:
 
 
 def policy_for(course: Course, isolate: bool, seconds: float = 10, megabytes: int = 1024) -> Policy:
-    concealed = (str(course.root), str(settings.SOLUTIONS))
-    return Policy(isolate, seconds, megabytes, packages=("nlpcourse",), concealed=concealed)
+    return Policy(
+        isolate,
+        seconds,
+        megabytes,
+        packages=("nlpcourse",),
+        readable=(str(settings.DATA),),
+        concealed=(str(course.root), str(settings.SOLUTIONS)),
+    )
 
 
 def grade_chapter(

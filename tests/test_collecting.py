@@ -107,6 +107,12 @@ def test_plain_folders(course, tmp_path, names):
     assert current(course) == dict.fromkeys(["ana", "bo"][: len(names)], RIGHT)
 
 
+def test_names_that_only_look_like_canvas_merge_nobody(course, tmp_path):
+    names = ["ana_2027_03_start.ipynb", "bo_2027_03_start.ipynb", "cy/draft_2027_0301_start.ipynb"]
+    said = collect(course, download(tmp_path, dict.fromkeys(names, RIGHT)))
+    assert current(course) == {"cy": RIGHT} and "Could not place 2" in said
+
+
 def test_work_put_there_by_hand_is_kept_when_replaced(course, tmp_path):
     hand_in(course, "ana", RIGHT, name="mine.ipynb")
     collect(course, download(tmp_path, {"ana/start.ipynb": BLANK}))

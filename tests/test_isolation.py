@@ -84,6 +84,11 @@ def test_a_concealed_folder_stays_so_inside_a_readable_one():
     assert run(Policy(packages=("nlpcourse",), concealed=(folder,)), listing)[0].output == "0\n"
 
 
+def test_starter_data_can_be_read(course):
+    source = "from nlpcourse import starter; print(len(starter.generate(3, seed=0)))"
+    assert run(policy_for(course, isolate=True), source)[0].output == "3\n"
+
+
 def test_the_instructors_environment_is_not_passed_on(monkeypatch):
     monkeypatch.setenv("PLATFORM_TOKEN", "secret")
     assert "secret" not in run(Policy(), "import os; print(os.environ)")[0].output

@@ -46,7 +46,8 @@ def results(assignment: Assignment, graded: Graded) -> dict[str, Any]:
 
 def _policy(root: Path, packages: list[str]) -> Policy:
     if not isolation_problem():
-        return Policy(packages=tuple(packages), concealed=(str(root),))
+        data = root / "source" / "course" / "data"
+        return Policy(packages=tuple(packages), readable=(str(data),), concealed=(str(root),))
     # Containers often forbid namespaces. There the container is the wall against the outside, and
     # file permissions keep an unprivileged user from the keys and the results.
     if os.geteuid() != 0:

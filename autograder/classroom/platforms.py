@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from autograder.cells import Notebook
 from autograder.classroom.archives import Entry, is_junk, unpack
@@ -74,47 +74,56 @@ def wrapping_folder(entries: list[Entry], chapter: str, masters: Mapping[str, No
     """The folders that hold the whole download, as zipping a folder gives. One student's is not."""
     prefix = ""
     while True:
-        rests = [entry.name.removeprefix(prefix).split("/") for entry in entries]
-        if len({rest[0] for rest in rests}) != 1 or any(len(rest) == 1 for rest in rests):
+        tops, _, insides = zip(
+            *(e.name[len(prefix) :].partition("/") for e in entries), strict=True
+        )
+        if len(set(tops)) > 1 or not all(insides):
             return prefix
-        top = rests[0][0]
-        own = [r[1] == chapter or (len(r) == 2 and notebook_named(r[1], masters)) for r in rests]
-        named = [len(r) == 2 and _owner_in_file_name(r[1], masters, strict=True) for r in rests]
-        if _MOODLE.search(f"{top}/x") or (
-            any(own) and sum(map(bool, named)) < 2 and top != chapter
-        ):
+        if tops[0] != chapter and _is_one_students(insides, chapter, masters):
             return prefix
-        if top != chapter and all(len(rest) == 2 for rest in rests) and len(rests) == 1:
-            return prefix
-        prefix += f"{top}/"
+        prefix += f"{tops[0]}/"
+
+
+def _is_one_students(paths: tuple[str, ...], chapter: str, masters: Mapping[str, Notebook]) -> bool:
+    files = [path for path in paths if "/" not in path]
+    if any(_canvas(file, masters) for file in files):
+        return False
+    lessons = [file for file in files if notebook_named(file, masters)]
+    if len({_owner_in_file_name(file, masters) for file in lessons} - {""}) > 1:
+        return False
+    in_chapter_folder = any(path.startswith(f"{chapter}/") for path in paths)
+    return bool(lessons) or in_chapter_folder or len(paths) == len(files) == 1
+
+
+def _canvas(file: str, masters: Mapping[str, Notebook]) -> tuple[Owner, str, int, bool] | None:
+    if found := _CANVAS_ANONYMOUS.fullmatch(file):
+        return Owner("anonymous", "anon", found[2]), found[4], int(found[3]), bool(found[1])
+    found = _CANVAS.fullmatch(file)
+    # In kim_123_1_structure.ipynb, the 1 belongs to the notebook's name.
+    if not found or f"{found[4]}_{found[5]}".startswith(tuple(masters)):
+        return None
+    return Owner("canvas", found[1], found[3]), found[5], int(found[4]), bool(found[2])
 
 
 def identify_upload(entry: Entry, prefix: str, masters: Mapping[str, Notebook]) -> Upload | None:
-    path = unicodedata.normalize("NFC", entry.name)
-    if found := _MOODLE.search(path):
+    if found := _MOODLE.search(unicodedata.normalize("NFC", entry.name)):
         return Upload(entry, Owner("moodle", found[1], found[2]), found[3])
-    base, inner = PurePosixPath(path).name, unicodedata.normalize("NFC", entry.name[len(prefix) :])
-    if found := _CANVAS_ANONYMOUS.fullmatch(base):
-        owner = Owner("anonymous", "anon", found[2])
-        return Upload(entry, owner, found[4], int(found[3]), bool(found[1]))
-    if (found := _CANVAS.fullmatch(base)) and (inner.count("/") == 0 or len(found[4]) > 3):
-        owner = Owner("canvas", found[1], found[3])
-        return Upload(entry, owner, found[5], int(found[4]), bool(found[2]))
-    if "/" in inner:
-        student, _, file = inner.partition("/")
+    name = unicodedata.normalize("NFC", entry.name[len(prefix) :])
+    if "/" in name:
+        student, _, file = name.partition("/")
         return Upload(entry, Owner("folder", student), file)
-    student = _owner_in_file_name(base, masters, strict=False)
-    return Upload(entry, Owner("folder", student), base) if student else None
+    if canvas := _canvas(name, masters):
+        return Upload(entry, *canvas)
+    student = _owner_in_file_name(name, masters)
+    return Upload(entry, Owner("folder", student), name) if student else None
 
 
-def _owner_in_file_name(file: str, masters: Mapping[str, Notebook], strict: bool) -> str:
-    """`kim_start.ipynb` is kim's. Unless `strict`, so are `kim.ipynb` and `kim.zip`."""
+def _owner_in_file_name(file: str, masters: Mapping[str, Notebook]) -> str:
+    """`kim_start.ipynb` is kim's, and so are `kim.ipynb` and `kim.zip`."""
     stem, _, ending = file.partition(".ipynb") if ".ipynb" in file else file.rpartition(".")
     if ".ipynb" not in file and ending.lower() not in ("zip", "ipynb"):
         return ""
     lesson = notebook_named(file, masters)
-    if strict and not lesson:
-        return ""
     stem = re.sub(r"(?i)^copy of |[ -]*(\(\d+\)|-copy\d*| copy|-\d)$", "", stem)
     stem = re.sub(re.escape(lesson), "", stem, flags=re.IGNORECASE) if lesson else stem
     return stem.strip(" _-")

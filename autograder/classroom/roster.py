@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
@@ -104,13 +104,16 @@ class Directory:
         known: dict[str, Student],
         roster: list[Student],
         ledger: Ledger,
-        owners: Iterable[Owner],
+        owners: Collection[Owner],
     ) -> None:
         self.known, self._ledger = known, ledger
         self._roster = [(student, _spellings(student)) for student in roster]
-        self._namesakes = Counter(safe_id(owner.name).casefold() for owner in set(owners))
+        self._namesakes = Counter(safe_id(owner.name).casefold() for owner in owners)
+        self._numbers = Counter((owner.platform, owner.number) for owner in owners if owner.number)
 
     def student_for(self, owner: Owner) -> str:
+        if self._numbers[owner.platform, owner.number] > 1:
+            raise InputError(f"the number {owner.number} stands with more than one student's name")
         name = self._by_number(owner) or self._by_name(owner)
         if owner.number:
             self._ledger.of(name)["ids"][owner.platform] = owner.number

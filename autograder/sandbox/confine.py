@@ -66,6 +66,7 @@ def view(policy: Policy) -> list[tuple[Path, bool]]:
     shown = [*_SYSTEM, *_DEVICES, *site.getsitepackages(), sysconfig.get_path("stdlib")]
     shown += [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
     shown += [f"{prefix}/lib" for prefix in (sys.prefix, sys.base_prefix)]
+    shown += policy.readable
     concealed = [Path.home(), *map(Path, policy.concealed)]
     for name in ("autograder", *policy.packages):
         spec = find_spec(name)

@@ -19,6 +19,7 @@ class Policy:
     seconds: float = 10
     megabytes: int = 1024  # beyond what the libraries take
     packages: tuple[str, ...] = ()  # readable, with Python's own libraries and the system's
+    readable: tuple[str, ...] = ()  # folders of data that lessons read
     concealed: tuple[str, ...] = ()  # folders that stay unreadable even inside those
     user: int | None = None  # without isolation, root can still run the code as someone else
 

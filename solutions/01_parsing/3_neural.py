@@ -956,7 +956,7 @@ much like yours, on the same treebank.
 
 All our choices are now made, so it is time for the test set.
 
-**Predict:** if the tagger gets 6 tags in 100 wrong, how many points of LAS will that cost?
+**Predict:** if the tagger gets 7 tags in 100 wrong, how many points of LAS will that cost?
 """
 
 # %% tags=["experiment"]
@@ -984,7 +984,7 @@ show_table(pd.DataFrame(results, columns).T, f"{treebank.name}, test set", recor
 
 # %% [markdown]
 r"""
-On EWT, predicted tags cost every parser several points. A wrong tag often spoils more than one arc: call
+On EWT, predicted tags cost every parser about six points of LAS. A wrong tag often spoils more than one arc: call
 a verb a noun, and its subject and object go astray too. The right-hand columns are the ones to quote
 to someone who wants to parse real text, and even they assume that the words are split correctly.
 
