@@ -235,10 +235,11 @@ def dense_features(
 ) -> list[int]:
     """18 word ids, 18 tag ids and 12 label ids, in one list."""
     ### BEGIN SOLUTION
+    words, tags = encoded
     label_of = {arc.dependent: arc.label for arc in arcs}
     return (
-        [encoded.words[i] for i in places]
-        + [encoded.tags[i] for i in places]
+        [words[i] for i in places]
+        + [tags[i] for i in places]
         + [label_ids[label_of.get(i, "<none>")] for i in places[6:]]
     )
     ### END SOLUTION
@@ -333,7 +334,7 @@ class DenseScorer(nn.Module):
         self.tags = nn.Embedding(len(lexicon.tags), tag_size)
         self.labels = nn.Embedding(len(lexicon.labels), tag_size)
         self.hidden = nn.Linear(18 * word_size + 30 * tag_size, hidden)
-        self.dropout = nn.Dropout(0.2)
+        self.dropout = nn.Dropout(0.35)
         self.output = nn.Linear(hidden, moves)
         # Words start much smaller than the rest, so that a rare one says next to nothing.
         for table, spread in [(self.words, 0.03), (self.tags, 0.3), (self.labels, 0.3)]:
@@ -489,11 +490,11 @@ def train_dense(sentences: list[Sentence], system: Any) -> Parser:
 
     trained = train(
         "dense",
-        lambda: DenseScorer(lexicon, len(system.moves), word_size=32, tag_size=16, hidden=256),
+        lambda: DenseScorer(lexicon, len(system.moves), word_size=32, tag_size=16, hidden=400),
         batches(),
         lambda model, features, moves: nn.functional.cross_entropy(model(features), moves),
         steps=budget(5000, per_pass=2 * sum(map(len, sentences)) / 512),
-        learning_rate=5e-3,
+        learning_rate=3.5e-3,
         weight_decay=0.1,
         made_by=[train_dense, type(system), sentences],
     )
