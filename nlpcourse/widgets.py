@@ -44,6 +44,7 @@ def overflow_explorer(log_softmax: Callable[[Any], Any]) -> ui.Widget:
             "stable_log_softmax": log_softmax(scores),
         }
         text = {name: [f"{value:.4g}" for value in row.tolist()] for name, row in rows.items()}
-        return pd.DataFrame(text).T.to_html(header=False, border=0, col_space=110, justify="left")
+        table = pd.DataFrame(text).T.to_html(header=False, border=0)
+        return table.replace("<td>", '<td style="width:7em;text-align:right">')
 
     return ui.VBox([added, live_view(draw, added)])

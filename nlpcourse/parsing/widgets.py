@@ -64,7 +64,7 @@ class _Game:
     def play(self, kind: str | None) -> None:
         advice = self.advice()
         if advice and kind in (None, advice.kind):
-            move, self.remark = advice, f"The oracle plays {' '.join(advice)}."
+            move, self.remark = advice, f"The oracle plays {' '.join(advice).strip()}."
             self.on_track += 1
         else:
             move = Move(kind or "", "?")

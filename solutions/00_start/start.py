@@ -20,7 +20,7 @@ You will meet four kinds.
 | **Answer** | Replace `# YOUR CODE HERE` and the `raise` line below it with your code, then run the cell. Keep the name and the arguments. |
 | **Check** | Run it. It calls your answer on a few cases, and if one goes wrong it shows which, often with the cause. |
 | **Hidden cases** | Nothing. In grading, more cases run here, on inputs that you haven't seen. They test only what the exercise states. |
-| **Experiment** | Run it, and watch your code at work. If a piece is missing, a banner says so and the lesson goes on. |
+| **Experiment** | Most begin with `my_work`. Run it, and watch your code at work. If a piece is missing, a banner says so and the lesson goes on. |
 
 You may add cells of your own. Grading skips the experiments, so put any helper or import that an
 answer needs in the answer's own cell.
