@@ -214,9 +214,8 @@ for ending in ["with a dog", "in the park", "on a hill"] * 2:
     text += f" {ending}"
     trees = readings(BASE_RULES + mine.pp_rules(), text)
     on_verb = sum(mine.pp_parents(tree)[-1] == "VP" for tree in trees)
-    print(
-        f"{len(text.split()):2} words: {len(trees):3} readings, {on_verb:3} with the last PP on the verb"
-    )
+    words = len(text.split())
+    print(f"{words:2} words: {len(trees):3} readings, {on_verb:3} with the last PP on the verb")
 
 # %% [markdown]
 r"""
@@ -757,7 +756,7 @@ mine = my_work("arc_rates", recorded="arc_affinity")
 rates = mine.arc_rates(treebank.train, lambda s, h, d: h == d + 1 and (s.word(d).lower(), s.tag(h)))
 firsts, tags = ["the", "with", "she", "very"], ["NOUN", "VERB", "ADJ", "PRON"]
 table = pd.DataFrame({tag: {word: rates.get((word, tag)) for word in firsts} for tag in tags})
-caption = f"% of the time that the next word, by its tag, is the head; blank if never seen. {treebank.name}"
+caption = f"% of pairs where the second word is the head; blank if never seen. {treebank.name}"
 show_table(100 * table.astype(float), caption, record="arc_affinity")
 
 # %% [markdown]

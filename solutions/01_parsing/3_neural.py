@@ -734,7 +734,7 @@ with check("context_scorer", hidden=True) as case:
 r"""
 Again, skim the next two cells; `loss` is the part to read. The two modules train together, so the BiLSTM learns to put into each vector whatever the scorer finds
 useful. As the oracle's states are known in advance, all the moves of a batch of sentences can be scored in
-one call. (`label_smoothing` discourages overconfidence; the Transformer chapter builds it.)
+one call. (`label_smoothing` discourages overconfidence; a later chapter builds it.)
 """
 
 
@@ -890,7 +890,7 @@ parsed = {name: parser.parse(treebank.dev) for name, parser in parsed.items()}
 
 def arc_length(sentence: Sentence, i: int) -> str:
     head = sentence.heads[i - 1]
-    bands = {1: "1", 2: "2", 4: "3-4", 9: "5-9", len(sentence): "10+"}
+    bands = {1: "1", 2: "2", 4: "3-4", 9: "5-9", float("inf"): "10+"}
     return next(name for most, name in bands.items() if abs(head - i) <= most) if head else "root"
 
 
