@@ -132,7 +132,7 @@ def test_a_roster_places_by_name_but_never_guesses(course, tmp_path):
     ("text", "encoding"),
     [
         ("id,name,email\r\n007,Zoë Park,z@x.test\r\n", "utf-8-sig"),
-        ("Class list\n\n ID ;Full Name;E-mail\n007;Zoë Park;z@x.test\n;;\n", "utf-8"),
+        ("Class list\n\n ID ;Full Name;E-mail\n007;Zoë\xa0Park;z@x.test\n;;\n---", "utf-8"),
         ("Email\tFirst name\tLast name\tUsername\nz@x.test\tZoë\tPark\t007", "utf-16"),
         ('sep=;\nid;name;email\n007;"Park, Zoë";z@x.test\n', "utf-8"),
     ],

@@ -55,7 +55,7 @@ def read_table(path: Path, headings: Collection[str] = ()) -> Table:
             rows = [(reader.line_num, [_tidy(cell) for cell in row]) for row in reader]
         except csv.Error as error:
             raise InputError(f"{path}, line {reader.line_num}: {error}.") from None
-        rows = [(line, row) for line, row in rows if any(row)]
+        rows = [(line, row) for line, row in rows if simplified("".join(row))]
         for at, (line, row) in enumerate(rows):
             if wanted.intersection(map(simplified, row)) if wanted else sum(map(bool, row)) > 1:
                 readings.append(((line, -len(row)), delimiter, row, rows[at + 1 :]))
@@ -75,4 +75,4 @@ def read_table(path: Path, headings: Collection[str] = ()) -> Table:
 
 
 def _tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff")
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip().strip("\u200b\ufeff")
