@@ -34,6 +34,8 @@ _ENVIRONMENT = {
     "MPLBACKEND": "agg",
     "NLPCOURSE_OFFLINE": "1",
     "CUDA_VISIBLE_DEVICES": "",
+    # conda's OpenMP would register each child under its process id, which in a sandbox is always 1.
+    "KMP_INIT_AT_FORK": "FALSE",
     # A child hangs if its parent ever ran a second thread in one of these.
     **dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
 }
