@@ -19,6 +19,8 @@ from nlpcourse.teaching import policy_for
 
 pytestmark = needs_sandbox
 
+FORKS = "from os import fork\nfrom time import sleep\n"
+
 
 @pytest.fixture(autouse=True)
 def fresh_servers():
@@ -111,14 +113,9 @@ if not os.fork():
     [
         ("x = bytearray(400 << 20)", ["MemoryError"]),
         ("for n in range(30): open(str(n), 'wb').write(bytes(10 << 20))", ["No space left"]),
-        (
-            "import os, time\nfor _ in range(200): os.fork() or time.sleep(30)\ntime.sleep(30)",
-            ["Crash", "BlockingIOError"],  # the latter for any user but root
-        ),
-        (
-            "import os, time\nos.fork(); os.fork()\nx = b'x' * (150 << 20)\ntime.sleep(30)",
-            ["Crash"],
-        ),
+        # Resource limits stop any user but root, and the server's count stops root.
+        (f"{FORKS}for _ in range(200): fork() or sleep(30)", ["BlockingIOError", "Crash"]),
+        (f"{FORKS}fork(), fork(), b'x' * (150 << 20), sleep(30)", ["Crash"]),
         ("while True: pass", ["TimeLimit"]),
     ],
     ids=["memory", "disk", "processes", "memory-of-several", "time"],

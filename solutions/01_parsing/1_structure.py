@@ -214,8 +214,8 @@ for ending in ["with a dog", "in the park", "on a hill"] * 2:
     text += f" {ending}"
     trees = readings(BASE_RULES + mine.pp_rules(), text)
     on_verb = sum(mine.pp_parents(tree)[-1] == "VP" for tree in trees)
-    words = len(text.split())
-    print(f"{words:2} words: {len(trees):3} readings, {on_verb:3} with the last PP on the verb")
+    length = len(text.split())
+    print(f"{length:2} words: {len(trees):3} readings, {on_verb:3} with the last PP on the verb")
 
 # %% [markdown]
 r"""
