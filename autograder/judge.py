@@ -52,7 +52,11 @@ def judge(
     if causes := [other for other in defines if other in used - {exercise} and other in failing]:
         lines.append(f"It uses {' and '.join(causes)}, whose own check fails. Mend that first.")
     elif mistake := _matching_mistake(key, got):
-        lines.append(textwrap.fill(f"Hint: {mistake['hint']}", 76, subsequent_indent="      "))
+        lines.append(
+            textwrap.fill(
+                f"Hint: {mistake['hint']}", 76, subsequent_indent=" " * 6, break_on_hyphens=False
+            )
+        )
     if not wrong:
         lines += [] if conceal else [f"Then it stopped: {describe(observed['stopped'])}"]
     elif conceal:
