@@ -25,7 +25,9 @@ dependencies:
   - psutil>=6,<8
   - requests>=2.32,<3
   - rich>=13.7,<16
+  - sacrebleu>=2.4,<3
   - safetensors>=0.4,<1
+  - sentencepiece>=0.2,<1
   - pytorch>=2.6,<3
   - tqdm>=4.66,<5
   - typer>=0.15,<1

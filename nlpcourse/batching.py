@@ -2,7 +2,7 @@
 
 import itertools
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 
 def shuffled_batches(count: int, size: int) -> Iterator[list[int]]:
@@ -25,9 +25,32 @@ def group_by_length(lengths: Sequence[int], order: Sequence[int], tokens: int) -
 
 
 def same_length_batches(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
-    order, rng = list(range(len(lengths))), random.Random(0)
+    return _reshuffled(group_by_length, lengths, tokens, seed=0)
+
+
+def buckets(lengths: Sequence[int], order: Sequence[int], tokens: int) -> list[list[int]]:
+    """Examples of about one length share a batch, of at most `tokens` with its padding."""
+    batches: list[list[int]] = []
+    for example in sorted(order, key=lengths.__getitem__):
+        if not batches or (len(batches[-1]) + 1) * lengths[example] > tokens:
+            batches.append([])
+        batches[-1].append(example)
+    return batches
+
+
+def bucketed_batches(lengths: Sequence[int], tokens: int, seed: int = 0) -> Iterator[list[int]]:
+    return _reshuffled(buckets, lengths, tokens, seed)
+
+
+def _reshuffled(
+    group: Callable[[Sequence[int], Sequence[int], int], list[list[int]]],
+    lengths: Sequence[int],
+    tokens: int,
+    seed: int,
+) -> Iterator[list[int]]:
+    order, rng = list(range(len(lengths))), random.Random(seed)
     while True:
         rng.shuffle(order)
-        batches = group_by_length(lengths, order, tokens)
+        batches = group(lengths, order, tokens)
         rng.shuffle(batches)
         yield from batches

@@ -18,6 +18,7 @@ from nlpcourse.notices import banner
 
 _SIMPLE = (int, float, str, tuple)
 _INFO = "__info__"
+_KEYED_MODULES = ("__main__", "nlpcourse.parsing", "nlpcourse.translation")
 
 
 @dataclass
@@ -30,7 +31,7 @@ def cache_path(name: str, *made_by: object) -> Path:
     """Functions and classes count by their code and all that it calls; the rest by its repr."""
     digest = hashlib.sha256(repr([part for part in made_by if not callable(part)]).encode())
     code = [part for part in made_by if callable(part)]
-    for function in functions_reached(*code, modules=("__main__", "nlpcourse.parsing")):
+    for function in functions_reached(*code, modules=_KEYED_MODULES):
         constants = [function.__globals__.get(name) for name in globals_in(function.__code__)]
         constants += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
         simple = [value for value in constants if type(value) in _SIMPLE]

@@ -36,7 +36,8 @@ def chart(table: pd.DataFrame, kind: Literal["line", "bar"], *, x: str, y: str, 
             style: Any = {"label": str(column), "color": PALETTE[number % len(PALETTE)]}
             if kind == "line":
                 marker = _MARKERS[number % len(_MARKERS)] if len(table) <= 30 else None
-                axes.plot(table.index, table[column], marker=marker, markersize=4, **style)
+                points = table[column].dropna()  # series may be measured at different places
+                axes.plot(points.index, points, marker=marker, markersize=4, **style)
             else:
                 places = [row - 0.4 + width * (number + 0.5) for row in range(len(table))]
                 axes.bar(places, table[column], width, **style)

@@ -29,6 +29,11 @@ def keep(table: pd.DataFrame, source: str, name: str) -> None:
         write_atomically(Path(folder, f"{name}.json"), json.dumps(content) + "\n")
 
 
-def show_recorded(name: str) -> None:
+def recorded_table(name: str) -> tuple[pd.DataFrame, str]:
+    """The table, and a caption that says that it is recorded."""
     content = json.loads((RECORDED / f"{name}.json").read_text(encoding="utf-8"))
-    show_table(pd.DataFrame(**content["table"]), f"Recorded: {content['source']}")
+    return pd.DataFrame(**content["table"]), f"Recorded: {content['source']}"
+
+
+def show_recorded(name: str) -> None:
+    show_table(*recorded_table(name))

@@ -3,11 +3,11 @@
 import codecs
 import gzip
 import os
-import uuid
 import zlib
 from pathlib import Path
 
 from autograder.errors import InputError
+from autograder.files import write_atomically
 
 MAX_FILE_BYTES = 500_000_000  # holds for a gzip file both packed and unpacked
 
@@ -46,19 +46,20 @@ def write_text(text: str, path: str | Path) -> None:
         if target.exists() and not target.is_file():
             target.write_bytes(data)  # a pipe or a device must not be replaced by a file
         else:
-            _replace_file(target.resolve(), data)
+            write_atomically(target.resolve(), data)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
-def _replace_file(target: Path, data: bytes) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        partial.write_bytes(data)
-        os.replace(partial, target)
-    finally:
-        partial.unlink(missing_ok=True)
+def check_output(out: Path, *inputs: Path) -> None:
+    """Whether --out can be written: to be asked before minutes of training, not after."""
+    if out.is_dir():
+        raise InputError(f"--out {out} is a folder. Name a file.")
+    if out.exists() and any(map(out.samefile, inputs)):
+        raise InputError(f"--out {out} is also an input, and would be lost. Name another file.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(out.parent, os.W_OK):
+        raise InputError(f"--out {out} can't be written: its folder is read-only.")
 
 
 def _read_bytes(path: Path) -> bytes:

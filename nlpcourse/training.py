@@ -23,6 +23,7 @@ from nlpcourse.speed import keep_freed_memory
 
 Model = TypeVar("Model", bound=nn.Module)
 Batch = tuple[Tensor, ...]
+Schedule = Callable[[int, int], float]  # (step from 1, steps) -> a share of the peak learning rate
 
 WARM_UP = 0.05  # the share of the steps over which the learning rate rises
 MAX_PASSES = 20
@@ -48,6 +49,17 @@ def budget(standard: int, per_pass: float) -> int:
     return by_scale(quick=100, standard=steps, full=4 * steps)
 
 
+def triangle(step: int, steps: int) -> float:
+    """The usual schedule: a short warm-up, then a straight fall to zero."""
+    share = step / (steps + 1)
+    return min(share / WARM_UP, (1 - share) / (1 - WARM_UP))
+
+
+def in_mixed_precision(loss: Callable[..., Tensor], device_type: str) -> Callable[..., Tensor]:
+    """bfloat16 has float32's range, so the loss needs no scaling."""
+    return torch.autocast(device_type, torch.bfloat16)(loss)
+
+
 def train(
     name: str,
     build: Callable[[], Model],
@@ -58,14 +70,20 @@ def train(
     learning_rate: float,
     weight_decay: float = 0.0,
     made_by: Sequence[object] = (),
+    schedule: Schedule = triangle,
+    mixed_precision: bool = False,
+    seed: int = 0,
 ) -> Trained[Model]:
-    """Minimise `loss(model, *batch)` with AdamW; the rate warms up, then falls linearly to zero.
+    """Minimise `loss(model, *batch)` with AdamW, at `learning_rate` times the schedule's share.
 
     The result is cached under the code and data in `made_by`. An interrupt keeps the model so far,
     and the same call goes on from there. `batches` is not started if the model is cached.
+    `mixed_precision` takes effect on a CUDA GPU that has bfloat16.
     """
+    if (schedule, seed) != (triangle, 0):
+        made_by = [*made_by, schedule, seed]
     path = model_cache.cache_path(name, build, loss, steps, learning_rate, weight_decay, *made_by)
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     model = build().to(best_device())
     saved = model_cache.load(path) or model_cache.Saved(
         info={"step": 0, "seconds": 0, "losses": []}
@@ -78,7 +96,13 @@ def train(
             model.parameters(), betas=(0.9, 0.98), weight_decay=weight_decay, fused=True
         )
         _restore(optimiser, saved.tensors)
-        _descend(name, model, optimiser, batches, loss, steps, learning_rate, progress)
+        if mixed_precision and best_device().type == "cuda" and torch.cuda.is_bf16_supported(False):
+            loss = in_mixed_precision(loss, "cuda")
+
+        def rate(step: int) -> float:
+            return learning_rate * schedule(step, steps)
+
+        _descend(name, model, optimiser, batches, loss, steps, rate, progress)
         unfinished = progress["step"] < steps
         tensors = {**model.state_dict(), **(_snapshot(optimiser) if unfinished else {})}
         model_cache.save(path, model_cache.Saved(tensors, progress))
@@ -96,7 +120,7 @@ def _descend(
     batches: Iterator[Batch],
     loss: Callable[..., Tensor],
     steps: int,
-    peak_rate: float,
+    rate: Callable[[int], float],
     progress: dict[str, Any],
 ) -> None:
     device, first, start = best_device(), progress["step"], time.perf_counter()
@@ -107,9 +131,8 @@ def _descend(
     with _polite_interrupt() as interrupted:
         for batch in tqdm(remaining, f"Training {name}", steps, initial=first, mininterval=1):
             step = progress["step"] = progress["step"] + 1
-            share = step / (steps + 1)
             for group in optimiser.param_groups:
-                group["lr"] = peak_rate * min(share / WARM_UP, (1 - share) / (1 - WARM_UP))
+                group["lr"] = rate(step)
             optimiser.zero_grad()
             value = loss(model, *(tensor.to(device) for tensor in batch))
             value.backward()

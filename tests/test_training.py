@@ -8,7 +8,7 @@ import torch
 from helpers import code
 
 from autograder.loader import load
-from nlpcourse.batching import group_by_length, same_length_batches
+from nlpcourse.batching import bucketed_batches, buckets, group_by_length, same_length_batches
 from nlpcourse.model_cache import cache_path
 from nlpcourse.training import train
 
@@ -79,3 +79,13 @@ def test_batches_hold_every_example_once_and_one_length_each():
     batches = list(itertools.islice(same_length_batches(lengths, 40), count))
     assert sorted(itertools.chain(*batches)) == list(range(len(lengths)))
     assert all(len({lengths[i] for i in batch}) == 1 for batch in batches)
+
+
+def test_buckets_hold_every_example_once_with_little_padding():
+    lengths = [5 + i * 7 % 30 for i in range(2000)] + [900]
+    count = len(buckets(lengths, range(len(lengths)), 400))
+    stream = bucketed_batches(lengths, 400)
+    first, second = (list(itertools.islice(stream, count)) for _ in range(2))
+    assert sorted(itertools.chain(*first)) == list(range(len(lengths))) and first != second
+    sizes = sorted(len(batch) * max(lengths[i] for i in batch) for batch in first)
+    assert sizes[-2] <= 400 < sizes[-1] and sum(sizes) < 1.02 * sum(lengths)

@@ -1,35 +1,18 @@
 """Trees and parser states as SVG and HTML, in the page's own text colour and fonts."""
 
-import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from html import escape
 from itertools import accumulate
 from typing import Any
 
 from IPython.display import HTML
 
+from nlpcourse import svg
 from nlpcourse.parsing import Arc, Sentence, State
+from nlpcourse.svg import HIGHLIGHT
 from nlpcourse.treebank import BLANK
 
-HIGHLIGHT = "#D55E00"
 _LEVEL = 24  # pixels between nested arcs
-
-
-def _width(text: str, size: int) -> float:
-    return size * sum(1 if unicodedata.east_asian_width(c) in "WF" else 0.6 for c in text)
-
-
-def _text(x: float, y: float, text: str, size: int, style: str = "") -> str:
-    place = f'x="{x:.0f}" y="{y:.0f}" font-size="{size}" text-anchor="middle"'
-    return f'<text {place} fill="currentColor" {style}>{escape(text)}</text>'
-
-
-def _svg(parts: Iterable[str], width: float, height: float, described: str) -> str:
-    return (
-        f'<div style="overflow-x:auto"><svg role="img" aria-label="{escape(described)}" '
-        f'width="{width:.0f}" height="{height:.0f}" font-family="sans-serif" '
-        f'style="max-width:none">{"".join(parts)}</svg></div>'
-    )
 
 
 def arcs_of(sentence: Sentence) -> list[Arc]:
@@ -41,7 +24,7 @@ def arc_svg(sentence: Sentence, arcs: Sequence[Arc], highlight: Collection[int] 
     """The arcs into the words in `highlight` are drawn thick and coloured."""
     ids = range(len(sentence) + 1)
     words = ["ROOT", *sentence.words]
-    widths = [max(_width(word, 15) + 16, 62) for word in words]
+    widths = [max(svg.text_width(word, 15) + 16, 62) for word in words]
     centres = [edge - width / 2 for edge, width in zip(accumulate(widths), widths, strict=True)]
     levels: list[tuple[Arc, int]] = []
     tallest = [0] * len(words)  # over the gap to the right of each word
@@ -54,10 +37,12 @@ def arc_svg(sentence: Sentence, arcs: Sequence[Arc], highlight: Collection[int] 
     parts = [_arc(arc, level, centres, base, arc.dependent in highlight) for arc, level in levels]
     for i in ids:
         tag = "" if i == 0 or sentence.tag(i) == BLANK else f" {sentence.tag(i)}"
-        parts.append(_text(centres[i], base + 18, words[i], 15))
-        parts.append(_text(centres[i], base + 34, f"{i}{tag}", 11, 'opacity="0.7"'))
+        parts.append(svg.label(centres[i], base + 18, words[i], 15))
+        parts.append(svg.label(centres[i], base + 34, f"{i}{tag}", 11, 'opacity="0.7"'))
     told = "; ".join(f"{words[a.head]} to {words[a.dependent]}, {a.label}" for a in arcs)
-    return _svg(parts, sum(widths), base + 42, f"Arcs over '{' '.join(sentence.words)}': {told}")
+    return svg.picture(
+        parts, sum(widths), base + 42, f"Arcs over '{' '.join(sentence.words)}': {told}"
+    )
 
 
 def _arc(arc: Arc, level: int, centres: list[float], base: float, marked: bool) -> str:
@@ -71,7 +56,7 @@ def _arc(arc: Arc, level: int, centres: list[float], base: float, marked: bool) 
         f'<g{colour}><path d="{line}" fill="none" stroke="currentColor" '
         f'stroke-width="{2.6 if marked else 1.1}"/>'
         f'<path d="M{end:.0f} {base + 2} l-4 -8 h8 z" fill="currentColor"/>'
-        f"{_text((start + end) / 2, top - 4, '' if arc.label == BLANK else arc.label, 11)}</g>"
+        f"{svg.label((start + end) / 2, top - 4, '' if arc.label == BLANK else arc.label, 11)}</g>"
     )
 
 
@@ -92,20 +77,20 @@ def _phrase_svg(tree: Any) -> str:
     def place(node: Any, depth: int) -> tuple[float, float]:
         nonlocal edge
         if isinstance(node, str):
-            width = max(_width(node, 14) + 12, 36)
+            width = max(svg.text_width(node, 14) + 12, 36)
             edge += width
-            parts.append(_text(edge - width / 2, bottom, node, 14, 'font-style="italic"'))
+            parts.append(svg.label(edge - width / 2, bottom, node, 14, 'font-style="italic"'))
             return edge - width / 2, bottom
         below = [place(child, depth + 1) for child in node]
         x, y = (below[0][0] + below[-1][0]) / 2, 16 + depth * 34
-        parts.append(_text(x, y, node.label(), 13, 'font-weight="bold"'))
+        parts.append(svg.label(x, y, node.label(), 13, 'font-weight="bold"'))
         for child_x, child_y in below:
             line = f"M{x:.0f} {y + 4} L{child_x:.0f} {child_y - 14}"
             parts.append(f'<path d="{line}" stroke="currentColor" opacity="0.6"/>')
         return x, y
 
     place(tree, 0)
-    return _svg(parts, edge, bottom + 8, f"Phrase structure: {tree.pformat(margin=10**6)}")
+    return svg.picture(parts, edge, bottom + 8, f"Phrase structure: {tree.pformat(margin=10**6)}")
 
 
 def state_html(state: State, sentence: Sentence) -> str:

@@ -1,12 +1,12 @@
 """`nlpcourse parse`: the chapter's best parser, run from its notebooks."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
 from autograder.errors import InputError
 from nlpcourse.notices import banner
 from nlpcourse.plain_text import read_sentences
+from nlpcourse.text_files import check_output
 from nlpcourse.treebank import BLANK, Sentence, read_treebank, write_treebank
 from nlpcourse.work import work_for_tool
 
@@ -19,7 +19,7 @@ def parse_file(
 ) -> tuple[float, float] | None:
     """Returns UAS and LAS, if `source` has trees to compare with."""
     sentences, treebank = read_sentences(source), read_treebank(train, need_heads=True)
-    _check_output(out, source, train)
+    check_output(out, source, train)
     transitions = work_for_tool("01_parsing/2_transitions", _TRANSITIONS, answers)
     neural = work_for_tool("01_parsing/3_neural", _NETWORK, answers)
     system = transitions.ArcStandard(treebank)
@@ -34,17 +34,6 @@ def parse_file(
     if 0 < len(pairs) < len(sentences):
         banner(f"Scoring the {len(pairs)} of {len(sentences)} sentences that have heads.")
     return transitions.attachment_scores(*map(list, zip(*pairs, strict=True))) if pairs else None
-
-
-def _check_output(out: Path, *inputs: Path) -> None:
-    """Before minutes of training, not after."""
-    if out.is_dir():
-        raise InputError(f"--out {out} is a folder. Name a file.")
-    if out.exists() and any(map(out.samefile, inputs)):
-        raise InputError(f"--out {out} is also an input, and would be lost. Name another file.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    if not os.access(out.parent, os.W_OK):
-        raise InputError(f"--out {out} can't be written: its folder is read-only.")
 
 
 def _has_tags(sentence: Sentence) -> bool:
