@@ -1,6 +1,6 @@
 """Runs the solution notebooks in course order, and prints time, peak memory and slowest check.
 
-    python benchmarks/lessons.py FOLDER [--record] [--only PATTERN]
+    python benchmarks/lessons.py FOLDER [--record] [--only PATTERN...]
 
 The executed notebooks are left in FOLDER. --record also rewrites data/recorded/, the results that
 a student's copy of the course shows for an experiment that can't run yet. Point NLPCOURSE_CACHE at
@@ -20,6 +20,7 @@ import nbformat
 from nlpcourse import settings
 from nlpcourse.parsing.data import load_treebank
 from nlpcourse.results import RECORD_VARIABLE, RECORDED
+from nlpcourse.translation.data import MULTI30K, load_corpus
 
 PEAK_MEMORY = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20)"
 
@@ -49,15 +50,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--record", action="store_true")
-    parser.add_argument("--only", default="*", metavar="PATTERN")
+    parser.add_argument("--only", nargs="+", metavar="PATTERN", help="such as 1_text or 02_*/*")
     arguments = parser.parse_args()
     if arguments.record:
-        if settings.scale() != "standard" or load_treebank().name != "UD English-EWT":
+        names = load_treebank().name, load_corpus().name
+        if settings.scale() != "standard" or names != ("UD English-EWT", MULTI30K):
             raise SystemExit("Results are recorded at the standard scale, on the public corpora.")
         os.environ[RECORD_VARIABLE] = str(RECORDED)
     shutil.copytree(settings.SOLUTIONS, arguments.folder)
-    for path in sorted(arguments.folder.glob(f"*/{arguments.only}.ipynb")):
-        run(path)
+    for path in sorted(arguments.folder.glob("*/*.ipynb")):
+        if any(map(path.with_suffix("").match, arguments.only or ["*"])):
+            run(path)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import copy
 import csv
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from typer.testing import CliRunner
@@ -11,6 +12,7 @@ from typer.testing import CliRunner
 from autograder.catalogue import read_catalogue
 from autograder.cells import exercises, grade_id
 from autograder.files import new_cell, notebook_text, write_atomically
+from autograder.loader import load
 from autograder.sandbox import isolation_problem
 from autograder.self_check import read_edition
 from nlpcourse import settings
@@ -20,6 +22,11 @@ SOLUTIONS = read_edition(settings.SOLUTIONS)
 LEARNER = read_edition(settings.NOTEBOOKS)
 CATALOGUES = {name: read_catalogue(settings.SOLUTIONS / f"{name}.toml") for name in SOLUTIONS}
 START = "00_start/start"
+
+
+def solved(name):
+    """A fixture with what the solution notebook defines."""
+    return pytest.fixture(scope="module")(lambda: SimpleNamespace(**load(SOLUTIONS[name])))
 
 
 def cell_of(notebook, name):

@@ -106,6 +106,12 @@ def test_a_known_mistake_fails_with_its_own_hint(name, variant):
     assert " ".join(variant.hint.split()) in " ".join(result.message.split())
 
 
+def kept(result):
+    if type(result) is tuple:
+        return tuple(map(kept, result))
+    return result if hasattr(result, "detach") else copy.deepcopy(result)
+
+
 class Parrot:
     """Notes what a function returns, and then only repeats those results, in a circle."""
 
@@ -122,7 +128,7 @@ class Parrot:
         finally:
             self.depth -= 1
         if not self.depth:
-            self.results.append(result if hasattr(result, "detach") else copy.deepcopy(result))
+            self.results.append(kept(result))
         return result
 
     def __get__(self, instance, owner):

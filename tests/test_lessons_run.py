@@ -11,10 +11,13 @@ from helpers import SOLUTIONS
 from nlpcourse import settings
 from nlpcourse.results import RECORDED
 
+NEEDS_NO_CORPUS = ("00_start/start", "04_transformer/1_self_attention")
+
 
 def outputs_of(edition, lesson, tmp_path, monkeypatch):
     monkeypatch.delenv("NLPCOURSE_MIRROR", raising=False)
-    monkeypatch.setenv("NLPCOURSE_CACHE", str(tmp_path / "cache"))
+    # One cache for them all, as on a learner's machine, and with no corpus in it.
+    monkeypatch.setenv("NLPCOURSE_CACHE", str(tmp_path.parent / "lessons-cache"))
     path = shutil.copytree(edition, tmp_path / "course") / f"{lesson}.ipynb"
     notebook = nbformat.read(path, as_version=4)
     nbformat.validate(notebook)
@@ -29,7 +32,7 @@ def test_a_solution_runs_on_its_own_answers(lesson, tmp_path, monkeypatch):
     assert [output.traceback for output in outputs if output.output_type == "error"] == []
     assert "No passing check" not in str(outputs)
     assert "application/vnd.jupyter.widget-view+json" in str(outputs)
-    assert lesson.startswith("00") or "Using the starter treebank" in str(outputs)
+    assert lesson in NEEDS_NO_CORPUS or "Using the starter" in str(outputs)
 
 
 @pytest.mark.parametrize("lesson", SOLUTIONS)

@@ -8,24 +8,18 @@ from collections import Counter
 import networkx
 import pytest
 import torch
-from helpers import SOLUTIONS
+from helpers import solved
 from nltk.parse import DependencyGraph
 from nltk.tree import ParentedTree
 from udtools import udeval
 
-from autograder.loader import load
 from nlpcourse import corpora
 from nlpcourse.parsing import Sentence, examples
 from nlpcourse.parsing.lexicon import Lexicon
 from nlpcourse.treebank import read_treebank, write_treebank
 
-
-def lesson(name):
-    return pytest.fixture(scope="module")(lambda: type("Lesson", (), load(SOLUTIONS[name])))
-
-
-start, structure = lesson("00_start/start"), lesson("01_parsing/1_structure")
-transitions, neural = lesson("01_parsing/2_transitions"), lesson("01_parsing/3_neural")
+start, structure = solved("00_start/start"), solved("01_parsing/1_structure")
+transitions, neural = solved("01_parsing/2_transitions"), solved("01_parsing/3_neural")
 
 
 def graph(heads):

@@ -19,7 +19,7 @@ from helpers import (
     run,
 )
 
-from autograder.cells import role
+from autograder.cells import exercises, role
 from autograder.errors import InputError
 
 EXPERIMENT = code("open(__import__('os').environ['SIGN'], 'w')", tags=["experiment"])
@@ -94,6 +94,18 @@ def test_each_course_has_its_own_secret_and_init_overwrites_nothing(course, tmp_
         cli("init", tmp_path)
     with pytest.raises(InputError, match="no chapter 'nope', only 00_start"):
         cli("grade", "nope", "--course", course.root)
+
+
+@needs_sandbox
+@pytest.mark.parametrize("chapter", ["02_seq2seq", "03_attention", "04_transformer"])
+def test_right_answers_earn_every_automatic_point_in_the_sandbox(course, chapter):
+    lessons = [lesson for lesson in LEARNER if lesson.startswith(chapter)]
+    for lesson in lessons:
+        hand_in(course, "right", answered(lesson), lesson)
+    cli("grade", chapter, "--course", course.root, "--jobs", 1)
+    tasks = [task for lesson in lessons for task in exercises(LEARNER[lesson]).values()]
+    wanted = sum(task.points for task in tasks if not task.written)
+    assert float(exported(course, chapter=chapter)["right"]["score"]) == wanted
 
 
 def test_the_demo(tmp_path):

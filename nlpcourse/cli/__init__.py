@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Callable
+from typing import Any
 
 import typer
 
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-_COMMANDS: dict[str, list[Callable[..., None]]] = {
+_COMMANDS: dict[str, list[Any]] = {
     "Studying": [studying.lab, studying.check, studying.solution, data.data],
     "Teaching": [
         instructing.init,
@@ -27,7 +27,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         instructing.gradescope,
         demo.demo,
     ],
-    "Chapter tools": [tools.parse],
+    "Chapter tools": [tools.parse, tools.translate],
     "Writing the course": [authoring.build],
 }
 for panel, commands in _COMMANDS.items():

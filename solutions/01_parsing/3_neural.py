@@ -1063,5 +1063,5 @@ which scores all arcs at once.
 
 **Next.** A parser's output has one head for each word of its input. A translation has its own length
 and its own order, so no fixed set of moves over the input can produce it. For that we need a network
-that *writes*.
+that *writes*, and [chapter 2](../02_seq2seq/1_text.ipynb) builds one.
 """
