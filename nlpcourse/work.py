@@ -47,10 +47,13 @@ def my_work(*needed: str, after: str = "", recorded: str | None = None) -> Any:
 def earlier_work(lesson: str, *needed: str, recorded: str | None = None) -> Any:
     """Like `my_work`, for the saved answers in another notebook of the learner's course."""
     _stop_if_grading(sys._getframe(1).f_globals)
+    edition = read_edition(settings.NOTEBOOKS)
+    if lesson not in edition:  # a class may be given one chapter alone
+        _stop(f"This needs {lesson}, which is not in your copy of the course.", recorded)
     paths = [Path(f"{Path(lesson).name}.ipynb"), Path(f"../{lesson}.ipynb")]
     path = next((path for path in paths if path.exists()), None)
     namespace, passed = _load_and_check(lesson, read_notebook(path)) if path else ({}, set())
-    in_lesson = exercises(read_edition(settings.NOTEBOOKS)[lesson]).items()
+    in_lesson = exercises(edition[lesson]).items()
     needed = needed or tuple(name for name, exercise in in_lesson if not exercise.written)
     missing = [name for name in needed if name not in passed]
     return _mixed(lesson, namespace, passed, missing, recorded, f" in the saved {lesson}")
@@ -62,6 +65,8 @@ def work_for_tool(lesson: str, needed: Collection[str], folder: Path | None) -> 
         if (reference := _reference(lesson)) is None:
             raise InputError("This copy of the course has no solutions. Use yours with --from DIR.")
         return SimpleNamespace(**_load_quietly(reference))
+    if lesson not in read_edition(settings.NOTEBOOKS):
+        raise InputError(f"This needs {lesson}, which is not in your copy of the course.")
     path, notebook = _find(lesson, folder)
     namespace, passed = _load_and_check(lesson, notebook)
     if missing := [name for name in needed if name not in passed]:

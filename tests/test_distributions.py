@@ -37,7 +37,10 @@ def test_the_release_runs_alone_and_holds_nothing_private(course, tmp_path, monk
     assert course.secret not in everything and str(hidden["is_tree"]["seed"]) not in everything
     for notebook in SOLUTIONS.values():
         for exercise in exercises(notebook).values():
-            answer = exercise.answer["source"].partition("BEGIN SOLUTION")[2]
+            regions = re.findall(
+                r"BEGIN SOLUTION(.*?)END SOLUTION", exercise.answer["source"], re.S
+            )
+            answer = "".join(regions)
             longest = max((re.sub(r"\s+", "", line) for line in answer.splitlines()), key=len)
             assert len(longest) < 30 or longest not in everything, exercise.name
             assert f'check(\\"{exercise.name}\\",hidden=True' not in everything
@@ -60,6 +63,21 @@ def test_the_release_runs_alone_and_holds_nothing_private(course, tmp_path, monk
     assert {output.ename for output in outputs if output.output_type == "error"} == {"SkipCell"}
     assert "Recorded: UD English-EWT, test set" in str(outputs)
     assert "not in this copy" in run("check", "mine.ipynb", "--all", **alone).stderr
+
+
+def test_a_chapter_released_alone_shows_recorded_results_for_what_it_lacks(
+    course, tmp_path, monkeypatch
+):
+    cli("release", "03_attention", "--course", course.root)
+    with zipfile.ZipFile(course.root / "release/03_attention.zip") as archive:
+        archive.extractall(tmp_path / "student")
+    home = tmp_path / "student" / "nlpcourse"
+    monkeypatch.setenv("PYTHONPATH", str(home))
+    evidence = nbformat.from_dict(answered("03_attention/2_evidence"))
+    nbclient.execute(evidence, cwd=home / "notebooks/03_attention")
+    outputs = [output for cell in evidence.cells for output in cell.get("outputs", [])]
+    assert {output.ename for output in outputs if output.output_type == "error"} == {"SkipCell"}
+    assert "not in your copy" in str(outputs) and str(outputs).count("Recorded: ") == 5
 
 
 @pytest.fixture

@@ -76,7 +76,8 @@ def test_files_of_different_lengths_are_refused_with_both_counts(files):
 
 
 def test_unusable_pairs_are_left_out_without_shifting_the_rest(capsys):
-    noisy = ParallelText(["", "a", "b " * 300, *TEXT.source], ["x", " ", "y", *TEXT.target])
+    marks = "<pad> <unknown> <end>"  # only text, though spelt like special tokens
+    noisy = ParallelText(["", "a", "b " * 300, marks], ["x", " ", "y", marks])
     translator = TRAINERS["encdec"](noisy, None)
     assert "leaves out 3 of the pairs" in capsys.readouterr().err and translator.stretch == 1
     with pytest.raises(InputError, match="nothing to train on"):

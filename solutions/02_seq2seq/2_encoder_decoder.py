@@ -10,7 +10,7 @@ In 2014 Cho et al. and Sutskever et al. showed that it can. You will build their
 gates upward: two recurrent cells, an **encoder** that reads, a **decoder** that writes, and the
 loss that trains them together. Then you will teach it French.
 
-It takes about 90 minutes. On two CPU cores the training adds a little under five, once.
+It takes about 90 minutes. On two CPU cores the training adds under five minutes, once.
 """
 
 # %%

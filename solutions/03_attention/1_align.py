@@ -10,7 +10,7 @@ Bahdanau, Cho and Bengio (2015) found how, and their answer, **attention**, is a
 large language model. You will build their model, RNNsearch, train it on exactly the last model's
 budget, and watch where it looks.
 
-It takes about 80 minutes. On two CPU cores the training adds a little under five, once. The
+It takes about 80 minutes. On two CPU cores the training adds under five minutes, once. The
 experiments use your teacher forcing and beam search, so save the notebooks of chapter 2 first.
 """
 
@@ -552,7 +552,7 @@ ahead to the noun and then back.
 
 # %% tags=["experiment"]
 mine = my_work(*MODEL, "attentive_step", after="attentive")
-sentence = "A woman in a red dress is feeding a black horse."
+sentence = "A woman in a red dress is riding a black horse."
 alignment_explorer(attentive, search, mine.attention_weights, sentence)
 
 # %% [markdown]

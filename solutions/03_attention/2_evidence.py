@@ -10,7 +10,7 @@ This notebook is about evidence. You will put an interval round a difference in 
 experiment in which only length varies, and score the attention against known alignments, in French
 and in Korean.
 
-It takes about 70 minutes, and four small models train for about six minutes in all. It also needs
+It takes about 70 minutes, and four small models train for about seven minutes in all. It also needs
 the models of 2.2 and 3.1; if those are not cached, add ten minutes. Save the earlier notebooks
 first.
 """
@@ -265,8 +265,9 @@ plot(
 r"""
 Here is the paper's picture, cleanly. With attention the score stays above 95 at every length.
 Without it, short sentences go fairly well, and the longest keep less than a third of that score.
-The words and the grammar are the same all along the axis, so it is length itself that defeats the
-fixed vector, at least on this budget.
+The control falls in just the same way, so reading in both directions is not what helps. The words
+and the grammar are the same all along the axis, so it is length itself that defeats the fixed
+vector, at least on this budget.
 
 ## Are the weights alignments?
 
