@@ -11,11 +11,11 @@ import torch
 from torch import Tensor, nn
 
 from nlpcourse.transformer import Cache, Masks, Sublayer
-from nlpcourse.translation import PAD
+from nlpcourse.translation import PAD, examples
 
 
 def key_mask(lengths: list[int]) -> Tensor:
-    return torch.tensor([[[[j < n for j in range(max(lengths))]]] for n in lengths])
+    return examples.mask(lengths).view(len(lengths), 1, 1, -1)
 
 
 def no_future(time: int) -> Tensor:

@@ -8,7 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from nlpcourse.translation import END, PAD, UNKNOWN, Hypothesis, Links, State
+from nlpcourse.translation import END, UNKNOWN, Hypothesis, Links, State
+from nlpcourse.translation.translator import padded
 
 _WORDS = "a an the ant cat dog owl ran saw red old in on up".split()  # noqa: SIM905
 
@@ -36,8 +37,7 @@ def mask(lengths: list[int], width: int = 0) -> Tensor:
 
 def ids(rng: random.Random, lengths: list[int], vocabulary: int) -> Tensor:
     """A padded batch, in which each sentence's length includes its END."""
-    rows = [[*rng.choices(range(UNKNOWN, vocabulary), k=n - 1), END] for n in lengths]
-    return torch.tensor([row + [PAD] * (max(lengths) - len(row)) for row in rows])
+    return padded([[*rng.choices(range(UNKNOWN, vocabulary), k=n - 1), END] for n in lengths])
 
 
 def no_ties(case: Any, *shape: int) -> Tensor:
