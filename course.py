@@ -189,7 +189,7 @@ def install(pins: Path, mutex: int) -> None:
         stamp = {}
     say(f"installing {pins.name} into .venv; the first time takes a few minutes")
     write_stamp(installed=stamp.get("installed", []), before_pip=package_listing())
-    pip = [str(PYTHON), "-m", "pip", "install"]
+    pip = [str(PYTHON), "-m", "pip", "install", "--no-compile"]  # most of it is never imported
     failure = "pip failed; its reason is above. Mend that and run the same command again."
     run_step([*pip, "--requirement", pins.name], mutex, failure)
     # The long part is safe now, whatever becomes of the next step.

@@ -1,5 +1,9 @@
 """Checking and grading. This package knows notebooks and nbgrader, and nothing of NLP."""
 
-from autograder.checks import check, load_checks
+from autograder import _moved
+from autograder.checking.checks import check, load_checks
+from autograder.errors import InputError
 
-__all__ = ["check", "load_checks"]
+__all__ = ["InputError", "check", "load_checks"]
+
+_moved.install()

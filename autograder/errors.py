@@ -1,4 +1,6 @@
-"""The error that a user can mend."""
+"""The error that a user can mend, and notices that are not errors."""
+
+import sys
 
 
 class InputError(Exception):
@@ -6,3 +8,7 @@ class InputError(Exception):
 
     def _render_traceback_(self) -> list[str]:
         return [str(self)]  # IPython shows this in place of a traceback
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)

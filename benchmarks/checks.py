@@ -17,13 +17,13 @@ from pathlib import Path
 import torch
 from mutations import mutants
 
-from autograder.catalogue import read_catalogue
-from autograder.cells import Exercise, Notebook, exercises, visible_keys
+from autograder.authoring.catalogue import read_catalogue
+from autograder.authoring.record import check_cell, observe, record_hidden
+from autograder.checking.judge import judge
+from autograder.checking.keys import Key
 from autograder.errors import InputError
-from autograder.judge import judge
-from autograder.keys import Key
-from autograder.record import check_cell, observe, record_hidden
-from autograder.self_check import read_edition
+from autograder.notebook.cells import Exercise, Notebook, exercises, visible_keys
+from autograder.notebook.ipynb import read_edition
 from nlpcourse import settings
 
 SECRETS = 50

@@ -18,11 +18,11 @@ from pathlib import Path
 
 import psutil
 
-from autograder.classroom.folder import Course
-from autograder.classroom.gradebook import open_gradebook
-from autograder.classroom.workers import core_count
-from nlpcourse.sample_class import Kind, hand_in
-from nlpcourse.teaching import create_course
+from autograder.classroom.course.folder import Course
+from autograder.classroom.course.gradebook import open_gradebook
+from autograder.classroom.grading.workers import core_count
+from nlpcourse.cli.class_grading import create_course
+from nlpcourse.cli.sample_class import Kind, hand_in
 
 KINDS: list[Kind] = ["right", "mistaken", "blank"]
 WEIGHTS = [75, 15, 10]

@@ -18,7 +18,7 @@ from typing import Any
 
 from translators import lesson, multi30k, transformer
 
-from nlpcourse.text_files import write_text
+from nlpcourse.support.text_files import write_text
 from nlpcourse.translation.data import Corpus
 from nlpcourse.translation.scoring import bleu
 from nlpcourse.translation.tokeniser import Tokeniser, tidy

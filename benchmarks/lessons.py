@@ -18,7 +18,7 @@ import nbclient
 import nbformat
 
 from nlpcourse import corpora, settings
-from nlpcourse.corpus_catalogue import read_catalogue
+from nlpcourse.corpora.catalogue import read_catalogue
 from nlpcourse.results import RECORD_VARIABLE, RECORDED
 
 PEAK_MEMORY = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20)"

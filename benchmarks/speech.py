@@ -29,7 +29,7 @@ from nlpcourse.speech.judge import train_judge
 from nlpcourse.speech.mimi import Mimi
 from nlpcourse.speech.recordings import FSDD, Corpus, load_digits
 from nlpcourse.speech.studies import TokenisedSpeech
-from nlpcourse.speed import inference
+from nlpcourse.speedups import inference
 from nlpcourse.work import work_for_tool
 
 SEEDS, DESIGN_STEPS, MIMI_STEPS = (0, 1, 2), 800, 800

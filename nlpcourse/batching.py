@@ -4,6 +4,14 @@ import itertools
 import random
 from collections.abc import Callable, Iterator, Sequence
 
+__all__ = [
+    "bucketed_batches",
+    "buckets",
+    "group_by_length",
+    "same_length_batches",
+    "shuffled_batches",
+]
+
 
 def shuffled_batches(count: int, size: int) -> Iterator[list[int]]:
     order, rng = list(range(count)), random.Random(0)

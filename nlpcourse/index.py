@@ -5,13 +5,16 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.cells import Notebook, exercises, role
+from autograder.authoring.lesson_text import KERNEL
 from autograder.errors import InputError
-from autograder.files import new_cell, new_notebook, read_notebook
-from autograder.lesson_text import KERNEL
-from autograder.repair import is_blank, repair
-from autograder.self_check import check_notebook, read_edition
+from autograder.notebook.cells import Notebook, exercises, role
+from autograder.notebook.identify import is_blank
+from autograder.notebook.ipynb import new_cell, new_notebook, read_edition, read_notebook
+from autograder.notebook.repair import repair
+from autograder.study.self_check import check_notebook
 from nlpcourse import settings
+
+__all__ = ["GLOSSARY", "INDEX", "Step", "front_pages", "progress", "route", "show_progress"]
 
 INDEX, GLOSSARY = "index.ipynb", "glossary.ipynb"
 _OPENING = """\

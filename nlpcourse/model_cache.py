@@ -2,24 +2,22 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
 import safetensors.torch
 import torch
 
-from autograder.files import write_atomically
-from autograder.reach import code_objects, functions_reached, globals_in
+from autograder.disk.writing import write_atomically
 from nlpcourse import settings
-from nlpcourse.notices import banner
+from nlpcourse.support.content_key import Unkeyable, content_key
+from nlpcourse.support.notices import banner
 
-_SIMPLE = (int, float, str, tuple)
+__all__ = ["Saved", "cache_path", "cached", "load", "save"]
+
 _INFO = "__info__"
-_SUBJECTS = ("parsing", "translation", "speech", "confusion")
-_KEYED_MODULES = ("__main__", *(f"nlpcourse.{name}" for name in _SUBJECTS))
 
 
 @dataclass
@@ -29,24 +27,18 @@ class Saved:
 
 
 def cache_path(name: str, *made_by: object) -> Path:
-    """Functions and classes count by their code and all that it calls; the rest by its repr."""
-    digest = hashlib.sha256(repr([part for part in made_by if not callable(part)]).encode())
-    code = [part for part in made_by if callable(part)]
-    for function in functions_reached(*code, modules=_KEYED_MODULES):
-        constants = [function.__globals__.get(name) for name in globals_in(function.__code__)]
-        constants += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-        simple = [value for value in constants if type(value) in _SIMPLE]
-        digest.update(repr([simple, *_meaning(function.__code__)]).encode())
-    return settings.cache_folder() / "models" / f"{name}-{digest.hexdigest()[:20]}.safetensors"
+    """Everything counts by its content, and code by all that it reads. Raises Unkeyable."""
+    key = content_key(settings.scale(), *made_by)
+    return settings.cache_folder() / "models" / f"{name}-{key[:20]}.safetensors"
 
 
-def _meaning(code: CodeType) -> Iterator[object]:
-    """Without file names and line numbers, so that a notebook and a command share one model."""
-    for inner in code_objects(code):
-        yield inner.co_code, inner.co_names
-        for constant in inner.co_consts:
-            if not isinstance(constant, CodeType):
-                yield sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
+def path_if_keyable(name: str, *made_by: object) -> Path | None:
+    """None, with a banner, where a cached model could be the wrong one."""
+    try:
+        return cache_path(name, *made_by)
+    except Unkeyable as error:
+        banner(f"The cache is not used for {name}: {error}.")
+        return None
 
 
 def save(path: Path, saved: Saved) -> None:
@@ -74,7 +66,8 @@ def load(path: Path) -> Saved | None:
 
 
 def cached(name: str, compute: Callable[[], Saved], *made_by: object) -> Saved:
-    path = cache_path(name, compute, *made_by)
+    if (path := path_if_keyable(name, compute, *made_by)) is None:
+        return compute()
     if (saved := load(path)) is None:
         save(path, saved := compute())
     return saved

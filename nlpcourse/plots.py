@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 
 from nlpcourse.results import keep
 
+__all__ = ["BLUE", "GREEN", "ORANGE", "PINK", "Kind", "chart", "plot", "shaded_table"]
+
 Kind = Literal["line", "bar", "barh"]
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.

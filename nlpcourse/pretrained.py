@@ -7,9 +7,11 @@ from types import ModuleType
 from typing import Any
 
 from autograder.errors import InputError
-from nlpcourse import extras
 from nlpcourse.corpora import offline
-from nlpcourse.notices import banner
+from nlpcourse.support import extras
+from nlpcourse.support.notices import banner
+
+__all__ = ["ModelUnavailable", "load", "skipped_if_unavailable"]
 
 
 class ModelUnavailable(InputError):

@@ -9,8 +9,10 @@ from typing import Any
 import pandas as pd
 from IPython.display import HTML, display
 
-from autograder.files import write_atomically
+from autograder.disk.writing import write_atomically
 from nlpcourse import settings
+
+__all__ = ["RECORDED", "RECORD_VARIABLE", "keep", "recorded_table", "show_recorded", "show_table"]
 
 RECORD_VARIABLE = "NLPCOURSE_RECORD"
 RECORDED = settings.DATA / "recorded"

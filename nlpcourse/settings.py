@@ -8,6 +8,18 @@ import platformdirs
 
 from autograder.errors import InputError
 
+__all__ = [
+    "DATA",
+    "NOTEBOOKS",
+    "ROOT",
+    "SCALES",
+    "SOLUTIONS",
+    "T",
+    "by_scale",
+    "cache_folder",
+    "scale",
+]
+
 T = TypeVar("T")
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -16,6 +28,7 @@ ROOT = _PACKAGE / "_course" if (_PACKAGE / "_course").is_dir() else _PACKAGE.par
 SOLUTIONS = ROOT / "solutions"
 NOTEBOOKS = ROOT / "notebooks"
 DATA = ROOT / "data"
+TOOL_NEEDS = DATA / "tool_needs.json"  # generated from the lessons
 
 SCALES = ("quick", "standard", "full")
 

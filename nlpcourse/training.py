@@ -16,10 +16,25 @@ from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from nlpcourse import model_cache
-from nlpcourse.notices import banner, in_notebook
 from nlpcourse.plots import chart
 from nlpcourse.settings import by_scale
-from nlpcourse.speed import keep_freed_memory
+from nlpcourse.speedups import keep_freed_memory
+from nlpcourse.support.notices import banner, in_notebook
+
+__all__ = [
+    "MAX_PASSES",
+    "MIN_STEPS",
+    "WARM_UP",
+    "Batch",
+    "Model",
+    "Schedule",
+    "Trained",
+    "best_device",
+    "budget",
+    "in_mixed_precision",
+    "train",
+    "triangle",
+]
 
 Model = TypeVar("Model", bound=nn.Module)
 Batch = tuple[Tensor, ...]
@@ -76,16 +91,16 @@ def train(
 ) -> Trained[Model]:
     """Minimise `loss(model, *batch)` with AdamW, at `learning_rate` times the schedule's share.
 
-    The result is cached under the code and data in `made_by`. An interrupt keeps the model so far,
-    and the same call goes on from there. `batches` is not started if the model is cached.
+    The result is cached under the content of all the arguments; `made_by` adds whatever else it
+    depends on. An interrupt keeps the model so far, and the same call goes on from there.
+    `batches` is not started if the model is cached.
     `mixed_precision` takes effect on a CUDA GPU that has bfloat16.
     """
-    if (schedule, seed) != (triangle, 0):
-        made_by = [*made_by, schedule, seed]
-    path = model_cache.cache_path(name, build, loss, steps, learning_rate, weight_decay, *made_by)
+    recipe = steps, learning_rate, weight_decay, schedule, mixed_precision, seed
+    path = model_cache.path_if_keyable(name, train, build, batches, loss, recipe, *made_by)
     torch.manual_seed(seed)
     model = build().to(best_device())
-    saved = model_cache.load(path) or model_cache.Saved(
+    saved = (path and model_cache.load(path)) or model_cache.Saved(
         info={"step": 0, "seconds": 0, "losses": []}
     )
     progress = saved.info
@@ -105,9 +120,11 @@ def train(
         _descend(name, model, optimiser, batches, loss, steps, rate, progress)
         unfinished = progress["step"] < steps
         tensors = {**model.state_dict(), **(_snapshot(optimiser) if unfinished else {})}
-        model_cache.save(path, model_cache.Saved(tensors, progress))
+        if path:
+            model_cache.save(path, model_cache.Saved(tensors, progress))
         if unfinished:
-            banner(f"Stopped at step {progress['step']} of {steps}. Run it again to go on.")
+            advice = " Run it again to go on." if path else ""
+            banner(f"Stopped at step {progress['step']} of {steps}.{advice}")
             if not in_notebook():  # a command must not pass a half-trained model off as its result
                 raise KeyboardInterrupt
     return Trained(model.cpu().eval(), progress["seconds"], progress["losses"])

@@ -6,6 +6,8 @@ from typing import Any
 
 import ipywidgets as ui
 
+__all__ = ["live_view", "overflow_explorer", "text_box"]
+
 
 def text_box(name: str, value: str = "") -> ui.Text:
     layout = ui.Layout(width="95%")

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import io
+import json
 import os
 import sys
 from collections.abc import Collection
@@ -10,18 +11,19 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
-from autograder.cells import Notebook, exercises, visible_keys
-from autograder.checks import SESSION, Session
+from autograder.authoring.record import check_cell
+from autograder.checking.checks import SESSION, Session
+from autograder.checking.judge import judge
 from autograder.errors import InputError
-from autograder.files import read_notebook
-from autograder.identify import best_template
-from autograder.judge import judge
-from autograder.loader import LOADED, Namespace, SkipCell, load, run_test
-from autograder.record import check_cell
-from autograder.repair import repair
-from autograder.self_check import find_notebooks, read_edition
+from autograder.notebook.cells import Notebook, exercises, visible_keys
+from autograder.notebook.identify import best_template
+from autograder.notebook.ipynb import find_notebooks, read_edition, read_notebook
+from autograder.notebook.repair import repair
+from autograder.running.loader import LOADED, Namespace, SkipCell, load, run_test
 from nlpcourse import settings
-from nlpcourse.notices import banner
+from nlpcourse.support.notices import banner
+
+__all__ = ["earlier_work", "my_work", "work_for_tool"]
 
 
 def my_work(*needed: str, after: str = "", recorded: str | None = None) -> Any:
@@ -57,6 +59,11 @@ def earlier_work(lesson: str, *needed: str, recorded: str | None = None) -> Any:
     needed = needed or tuple(name for name, exercise in in_lesson if not exercise.written)
     missing = [name for name in needed if name not in passed]
     return _mixed(lesson, namespace, passed, missing, recorded, f" in the saved {lesson}")
+
+
+def lesson_for(tool: str, lesson: str, folder: Path | None) -> Any:
+    """Like `work_for_tool`, with the exercises that the lesson marks as `needed_by` the tool."""
+    return work_for_tool(lesson, json.loads(settings.TOOL_NEEDS.read_bytes())[lesson][tool], folder)
 
 
 def work_for_tool(lesson: str, needed: Collection[str], folder: Path | None) -> Any:

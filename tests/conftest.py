@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+from filelock import FileLock
 
 os.environ["NLPCOURSE_SCALE"] = "quick"
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side
@@ -18,13 +19,16 @@ def private_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def pristine_course(tmp_path_factory):
-    from nlpcourse.teaching import create_course
+    from nlpcourse.cli.class_grading import create_course
 
-    return create_course(tmp_path_factory.mktemp("pristine") / "course")
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with FileLock(shared / "pristine.lock"):  # the second worker finds it made
+        return create_course(shared / "pristine")
 
 
 @pytest.fixture
 def course(pristine_course, tmp_path):
-    from autograder.classroom.folder import Course
+    from autograder.classroom.course.folder import Course
 
     return Course.open(shutil.copytree(pristine_course.root, tmp_path / "my 강의"))

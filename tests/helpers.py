@@ -4,17 +4,18 @@ import copy
 import csv
 import subprocess
 import sys
+import tarfile
 from types import SimpleNamespace
 
 import pytest
 from typer.testing import CliRunner
 
-from autograder.catalogue import read_catalogue
-from autograder.cells import exercises, grade_id
-from autograder.files import new_cell, notebook_text, write_atomically
-from autograder.loader import load
-from autograder.sandbox import isolation_problem
-from autograder.self_check import read_edition
+from autograder.authoring.catalogue import read_catalogue
+from autograder.disk.writing import write_atomically
+from autograder.notebook.cells import exercises, grade_id
+from autograder.notebook.ipynb import new_cell, notebook_text, read_edition
+from autograder.running.loader import load
+from autograder.running.sandbox import isolation_problem
 from nlpcourse import settings
 from nlpcourse.cli import app
 
@@ -22,6 +23,15 @@ SOLUTIONS = read_edition(settings.SOLUTIONS)
 LEARNER = read_edition(settings.NOTEBOOKS)
 CATALOGUES = {name: read_catalogue(settings.SOLUTIONS / f"{name}.toml") for name in SOLUTIONS}
 START = "00_start/start"
+RELEASED = settings.ROOT / "tests/released"
+RELEASES = sorted(path.parent.name for path in RELEASED.glob("*/stored.tar.xz"))
+
+
+def stored_by(release, folder):
+    """`my-course` and `class` as that release left them, and its `results.json` for them."""
+    with tarfile.open(RELEASED / release / "stored.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
 
 
 def solved(name):

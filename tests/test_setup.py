@@ -252,5 +252,8 @@ def test_dev_lock_holds_the_course_lock():
 
 def test_conda_environment_has_the_same_ranges():
     *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
-    listed = [re.sub(r"^py(?=torch|sound)|-base|-python", "", line) for line in conda + pip["pip"]]
+    listed = [
+        re.sub(r"^py(?=torch|sound)|^python-|-base|-python", "", line)
+        for line in conda + pip["pip"]
+    ]
     assert set(PROJECT["dependencies"]) <= set(listed)

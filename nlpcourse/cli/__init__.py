@@ -8,7 +8,16 @@ from typing import Any
 import typer
 
 from autograder.errors import InputError
-from nlpcourse.cli import authoring, data, demo, instructing, studying, tools
+from nlpcourse.cli.commands import (
+    authoring,
+    collecting,
+    data,
+    demo,
+    exporting,
+    studying,
+    teaching,
+    tools,
+)
 
 app = typer.Typer(
     help="A hands-on NLP course: study it, check your answers, or grade a class.",
@@ -20,12 +29,12 @@ app = typer.Typer(
 _COMMANDS: dict[str, list[Any]] = {
     "Studying": [studying.lab, studying.check, studying.solution, data.data],
     "Teaching": [
-        instructing.init,
-        instructing.release,
-        instructing.collect,
-        instructing.grade,
-        instructing.export,
-        instructing.gradescope,
+        teaching.init,
+        teaching.release,
+        collecting.collect,
+        teaching.grade,
+        exporting.export,
+        teaching.gradescope,
         demo.demo,
     ],
     "Chapter tools": [tools.parse, tools.translate, tools.speak, tools.confusion],

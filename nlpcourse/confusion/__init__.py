@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+__all__ = ["Completion", "Identify", "Message", "Tokenise", "Verdict"]
+
 Tokenise = Callable[[str], list[str]]
 Identify = Callable[[str], tuple[str, float]]  # a line's likeliest language, and its probability
 Message = dict[str, str]  # a chat turn, with the keys "role" and "content"

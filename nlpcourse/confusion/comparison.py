@@ -13,6 +13,8 @@ from nlpcourse.confusion.prompts import Prompt
 from nlpcourse.confusion.server import Server
 from nlpcourse.pretrained import skipped_if_unavailable
 
+__all__ = ["ask_models"]
+
 
 def ask_models(
     models: Sequence[str | Server],

@@ -9,9 +9,11 @@ from nlpcourse import corpora, starter
 from nlpcourse.confusion import Completion
 from nlpcourse.confusion.files import read_completions
 from nlpcourse.confusion.languages import SEGMENTED, tokeniser
-from nlpcourse.notices import banner
 from nlpcourse.settings import by_scale, scale
-from nlpcourse.text_files import read_lines
+from nlpcourse.support.notices import banner
+from nlpcourse.support.text_files import read_lines
+
+__all__ = ["BENCHMARK", "CORPUS", "MODELS", "Benchmark", "load_benchmark", "word_list"]
 
 CORPUS, BENCHMARK = "language-confusion", "Language Confusion Benchmark"
 MODELS = [

@@ -10,6 +10,8 @@ from torch import Tensor
 
 from nlpcourse.confusion import Verdict
 
+__all__ = ["distributions", "off_the_halves", "read_off", "sentence", "verdicts", "word"]
+
 
 def word(rng: random.Random, length: int) -> str:
     return "".join(rng.choices(string.ascii_lowercase, k=length))

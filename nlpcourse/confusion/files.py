@@ -2,22 +2,19 @@
 
 import csv
 import functools
-import io
-import itertools
 import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from autograder.classroom.tables import simplified
+from autograder.disk.decoding import decoded
+from autograder.disk.tables import find_header, rows_under, simplified, table_bytes
 from autograder.errors import InputError
-from autograder.files import decode
 from nlpcourse.confusion import Completion
 from nlpcourse.confusion.languages import language_code
 
 MAX_FILE_BYTES, MAX_CHARACTERS = 200_000_000, 100_000
-_HEADER_ROWS = 20  # in which to look for the header, under any titles
 _COLUMNS = {
     "completion": ("completion", "completions", "response", "output", "answer", "text"),
     "language": ("language", "lang", "targetlanguage"),
@@ -45,20 +42,11 @@ def read_completions(path: str | Path, language: str | None = None) -> list[Comp
 
 
 def _text_of(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES / 1e6:g} MB. Split it.")
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"{path} is a workbook. Save it as CSV UTF-8.")
-    try:
-        data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
+    content = decoded(table_bytes(path, MAX_FILE_BYTES))
+    if not content.is_unicode:
         # A wrong guess at a legacy encoding would be scored as the model's confusion.
-        raise InputError(f"{path} is not UTF-8 or UTF-16 text. Save it as CSV UTF-8.") from None
-    return _unix_lines(decode(data)).rstrip("\x1a")
+        raise InputError(f"{path} is not UTF-8 or UTF-16 text. Save it as CSV UTF-8.")
+    return _unix_lines(content.text).rstrip("\x1a")
 
 
 def _unix_lines(text: str) -> str:
@@ -121,39 +109,12 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
 
 def _table_rows(path: Path, text: str) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
-    skipped, delimiter, header = _find_header(path, text)
-    body = itertools.islice(io.StringIO(text), skipped, None)
-    reader, line = csv.reader(body, delimiter=delimiter, strict=True), skipped + 1
-    try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells[len(header) :]):
-                raise InputError(
-                    f"{path}, line {line}: {len(cells)} cells under {len(header)} headings. "
-                    f"Put quotes around a value that holds {delimiter!r}."
-                )
-            repeated = cells and simplified(cells[0][:50]) == header[0]
-            if "".join(cells).strip() and not (repeated and list(map(simplified, cells)) == header):
-                yield line, dict(itertools.zip_longest(header, cells, fillvalue=""))
-            line = skipped + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, line {line}: {error}. A quote inside a quoted cell must be doubled."
-        ) from None
-
-
-def _find_header(path: Path, text: str) -> tuple[int, str, list[str]]:
-    """The row and delimiter that give the most known headings, one of them the completion's."""
-    known, readings = set().union(*_COLUMNS.values()), []
-    for number, line in enumerate(itertools.islice(io.StringIO(text), _HEADER_ROWS), 1):
-        for delimiter in ",\t;|":
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            header = [simplified(cell) for cell in cells]
-            if set(header).intersection(_COLUMNS["completion"]):
-                readings.append((len(known.intersection(header)), number, delimiter, header))
-    if not readings:
+    known = set().union(*_COLUMNS.values())
+    if (header := find_header(text, _COLUMNS["completion"], known)) is None:
         first = text.lstrip().partition("\n")[0][:80]
         raise InputError(f"{path} has no `completion` column. It begins: {first!r}")
-    _, number, delimiter, header = max(readings, key=lambda reading: reading[0])
-    if twice := sorted(name for name in known if header.count(name) > 1):
+    names = list(map(simplified, header.cells))
+    if twice := sorted(name for name in known if names.count(name) > 1):
         raise InputError(f"{path} has two columns called {twice[0]!r}. Remove one.")
-    return number, delimiter, header
+    for line, cells in rows_under(header, text, path, strict=True):
+        yield line, dict(zip(names, cells, strict=True))

@@ -10,8 +10,10 @@ from tqdm.auto import tqdm
 
 from nlpcourse import model_cache, pretrained
 from nlpcourse.confusion import Message
-from nlpcourse.speed import inference
+from nlpcourse.speedups import inference
 from nlpcourse.training import best_device
+
+__all__ = ["LARGER_MODEL", "SMALL_MODEL", "ChatModel", "Reply", "Sample"]
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LARGER_MODEL = "Qwen/Qwen2.5-1.5B-Instruct"
@@ -40,6 +42,10 @@ class ChatModel:
         ends = self.network.generation_config.eos_token_id
         self.ends = {self.tokeniser.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
 
+    def cache_identity(self) -> object:
+        """Not the tokeniser itself, which remembers how it was last called."""
+        return self.name, self.network.state_dict(), self.tokeniser.chat_template, self.ends
+
     def _encode(self, chats: Sequence[list[Message]]) -> Any:
         options = {"add_generation_prompt": True, "padding": True, "return_tensors": "pt"}
         return self.tokeniser.apply_chat_template(list(chats), **options).to(self.device)
@@ -67,9 +73,7 @@ class ChatModel:
                 rows += self._write(chats[start : start + _BATCH], choose, limit)
             return model_cache.Saved(info={"tokens": rows})
 
-        weights = next(self.network.parameters())[:64].sum().item()  # a folder may be overwritten
-        settings = (self.name, f"{weights:.3f}", list(chats), temperature, top_p, limit, seed)
-        saved = model_cache.cached("replies", compute, sample, ChatModel._write, settings)
+        saved = model_cache.cached("replies", compute)
         return [Reply(self.text(tokens), tokens) for tokens in saved.info["tokens"]]
 
     def text(self, tokens: list[int]) -> str:

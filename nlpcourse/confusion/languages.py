@@ -13,8 +13,20 @@ from typing import Any
 import regex
 
 from autograder.errors import InputError
-from nlpcourse import extras
 from nlpcourse.confusion import Tokenise
+from nlpcourse.support import extras
+
+__all__ = [
+    "LATIN",
+    "NAMES",
+    "SCRIPTS",
+    "SEGMENTED",
+    "identify",
+    "language_code",
+    "quick_tokeniser",
+    "script_of",
+    "tokeniser",
+]
 
 # The benchmark's fifteen: the names that each goes by, and the scripts that it is written in.
 _LANGUAGES = {
@@ -45,6 +57,7 @@ _SCRIPT = regex.compile(
     "|".join(rf"(?P<{name}>\p{{Script={name}}})" for name in _NAMED.split())
     + r"|(?P<Other>[^\p{Script=Common}\p{Script=Inherited}])"
 )
+_LETTER_OR_MARK = regex.compile(r"[\p{L}\p{M}]")
 _MAY_BE_ENGLISH = re.compile("[a-z]")
 
 
@@ -60,7 +73,7 @@ def language_code(given: str) -> str:
 @functools.cache
 def script_of(character: str) -> str | None:
     """The writing system of a letter or its accent. Digits, symbols and spaces have none."""
-    found = _SCRIPT.match(character) if unicodedata.category(character)[0] in "LM" else None
+    found = _SCRIPT.match(character) if _LETTER_OR_MARK.match(character) else None
     return found.lastgroup if found else None
 
 

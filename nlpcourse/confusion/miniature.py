@@ -18,10 +18,25 @@ from nlpcourse.confusion import Completion
 from nlpcourse.confusion.generation import Sample
 from nlpcourse.confusion.languages import NAMES
 from nlpcourse.settings import by_scale
-from nlpcourse.speech.blocks import Stack
-from nlpcourse.speed import inference
+from nlpcourse.speedups import inference
 from nlpcourse.training import train
+from nlpcourse.transformer.causal_stack import Stack
 from nlpcourse.translation import END, PAD, START, UNKNOWN, Search, State
+
+__all__ = [
+    "FOREIGN",
+    "LANGUAGES",
+    "PLACES",
+    "Exchange",
+    "MiniChat",
+    "Place",
+    "Sampling",
+    "World",
+    "answer",
+    "pretrain",
+    "starter_world",
+    "tune",
+]
 
 LANGUAGES, FOREIGN = ("en", "fr", "ko"), ("fr", "ko")
 PLACES = ("start", "middle", "end")
@@ -149,16 +164,7 @@ def pretrain(world: World) -> MiniChat:
         yield from _batches([([END], [*world.encode(text), END]) for text in texts], 0)
 
     steps, build = by_scale(quick=5, standard=700, full=700), lambda: MiniChat(len(world.words))
-    made_by = [world, documents, World]
-    return train(
-        "the base model",
-        build,
-        documents(),
-        _loss,
-        steps=steps,
-        learning_rate=6e-3,
-        made_by=made_by,
-    ).model
+    return train("the base model", build, documents(), _loss, steps=steps, learning_rate=6e-3).model
 
 
 def tune(base: MiniChat, world: World, exchanges: list[Exchange], seed: int = 0) -> MiniChat:
@@ -173,16 +179,9 @@ def tune(base: MiniChat, world: World, exchanges: list[Exchange], seed: int = 0)
         rows = [([*world.encode(p), START], [*world.encode(r), END]) for p, r, _ in exchanges]
         yield from _batches(rows, seed)
 
-    steps, made_by = by_scale(quick=3, standard=400, full=400), [exchanges, batches, pretrain]
+    steps = by_scale(quick=3, standard=400, full=400)
     return train(
-        "a chat model",
-        build,
-        batches(),
-        _loss,
-        steps=steps,
-        learning_rate=2e-3,
-        made_by=made_by,
-        seed=seed,
+        "a chat model", build, batches(), _loss, steps=steps, learning_rate=2e-3, seed=seed
     ).model
 
 

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from nlpcourse import settings
 
+__all__ = ["Prompt", "everyday_questions", "korean_prompts", "worked_examples"]
+
 
 class Prompt(NamedTuple):
     text: str

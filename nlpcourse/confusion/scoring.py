@@ -12,6 +12,22 @@ from nlpcourse.confusion import Completion, Verdict
 from nlpcourse.confusion.languages import LATIN, identify, quick_tokeniser
 from nlpcourse.confusion.strict import has_other_scripts, strict_errors
 
+__all__ = [
+    "COUNTS",
+    "KEYS",
+    "OURS",
+    "PUBLISHED",
+    "RESAMPLES",
+    "Finding",
+    "Groups",
+    "Scorer",
+    "empty_rates",
+    "line_passes",
+    "strict_passes",
+    "with_intervals",
+    "word_passes",
+]
+
 KEYS = ["model", "task", "source", "language"]
 PUBLISHED = ["lpr", "wpr"]
 OURS = ["latin_wpr", "wholly_wrong", "strict"]

@@ -10,6 +10,8 @@ import requests
 from nlpcourse.confusion import Message
 from nlpcourse.pretrained import ModelUnavailable
 
+__all__ = ["KEY_VARIABLE", "Server"]
+
 KEY_VARIABLE = "NLPCOURSE_API_KEY"  # not OPENAI_API_KEY, which must not go to any other server
 _SECONDS = (5, 600)  # to connect, and to answer
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from autograder.classroom.export import as_csv, not_a_formula
+from autograder.disk.tables import as_csv, not_a_formula
 from autograder.errors import InputError
 from nlpcourse.confusion import report
 from nlpcourse.confusion.data import word_list
@@ -15,13 +15,10 @@ from nlpcourse.confusion.files import read_completions
 from nlpcourse.confusion.languages import LATIN
 from nlpcourse.confusion.scoring import KEYS, PUBLISHED, Scorer, empty_rates, with_intervals
 from nlpcourse.corpora import CorpusUnavailable
-from nlpcourse.text_files import check_output, write_text
-from nlpcourse.work import work_for_tool
+from nlpcourse.support.text_files import check_output, write_text
+from nlpcourse.work import lesson_for
 
-_NEEDED = (
-    "clean_completion long_lines line_is_wrong english_dictionary english_words foreign_letters "
-    "line_pass_rate word_pass_rate lcpr macro_averages bootstrap_interval script_runs"
-)
+__all__ = ["Scored", "score_files"]
 
 
 class Scored(NamedTuple):
@@ -45,7 +42,7 @@ def score_files(
     for option, path in [("--out", out), ("--html", html)]:
         if path:
             check_output(path, *files, *filter(None, [words]), option=option)
-    scorer = Scorer(work_for_tool("06_confusion/1_measuring", _NEEDED.split(), answers), entries)
+    scorer = Scorer(lesson_for("confusion", "06_confusion/1_measuring", answers), entries)
     if words and not scorer.dictionary:
         raise InputError(f"{words} has no lower-case word of four letters or more.")
     findings = scorer.findings(completions, every_error=bool(html))

@@ -15,6 +15,8 @@ from nlpcourse.confusion.scoring import Finding, Scorer
 from nlpcourse.plots import BLUE
 from nlpcourse.widgets import live_view
 
+__all__ = ["distribution_explorer", "response_browser", "rounding_explorer", "show_responses"]
+
 _KINDS: dict[str, Callable[[Finding], Any]] = {
     "any error": lambda f: f.wrong_lines or f.wrong_words or f.strict,
     "wrong lines": lambda f: f.wrong_lines,

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+__all__ = ["Count", "Countdown"]
+
 Count = tuple[int, str]  # the number that is left, and the moves so far
 
 

@@ -4,9 +4,11 @@ import functools
 from dataclasses import dataclass, field
 
 from nlpcourse import corpora, starter
-from nlpcourse.notices import banner
 from nlpcourse.settings import scale
+from nlpcourse.support.notices import banner
 from nlpcourse.treebank import Sentence, read_treebank
+
+__all__ = ["SPLITS", "Treebank", "load_treebank"]
 
 SPLITS = ("train", "dev", "test")
 _QUICK_SENTENCES = (300, 60, 60)

@@ -7,10 +7,12 @@ from typing import Any
 
 from IPython.display import HTML
 
-from nlpcourse import svg
 from nlpcourse.parsing import Arc, Sentence, State
-from nlpcourse.svg import HIGHLIGHT
+from nlpcourse.support import svg
+from nlpcourse.support.svg import HIGHLIGHT
 from nlpcourse.treebank import BLANK
+
+__all__ = ["arc_diagram", "arc_svg", "arcs_of", "phrase_diagram", "state_html"]
 
 _LEVEL = 24  # pixels between nested arcs
 

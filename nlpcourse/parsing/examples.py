@@ -4,6 +4,21 @@ from random import Random
 
 from nlpcourse.parsing import Arc, Sentence, State
 
+__all__ = [
+    "LABELS",
+    "TAGS",
+    "WORDS",
+    "bracketed",
+    "noun_phrase",
+    "projective_tree",
+    "random_sentence",
+    "random_state",
+    "random_tree",
+    "random_treebank",
+    "sentence_with_phrases",
+    "with_errors",
+]
+
 WORDS = ("the", "cat", "saw", "a", "bird", "with", "old", "fish", "ran", "not", "binds")
 TAGS = ("NOUN", "VERB", "DET", "ADP", "PUNCT", "AUX")
 LABELS = ("nsubj", "obj", "det", "nmod", "nmod:poss", "obl", "obl:agent")

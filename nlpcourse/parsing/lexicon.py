@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from nlpcourse.treebank import Sentence
 
+__all__ = ["NONE_ID", "ROOT_ID", "UNKNOWN_ID", "Encoded", "Lexicon"]
+
 NONE_ID, ROOT_ID, UNKNOWN_ID = 0, 1, 2
 
 

@@ -8,6 +8,8 @@ from itertools import count
 import torch
 from torch import Tensor
 
+__all__ = ["number_features"]
+
 
 def number_features(
     examples: Iterable[list[str]], min_count: int

@@ -10,6 +10,8 @@ from nlpcourse.model_cache import Saved, cached
 from nlpcourse.settings import by_scale
 from nlpcourse.treebank import Sentence
 
+__all__ = ["Tagger", "train_tagger"]
+
 Tagger = Callable[[list[Sentence]], list[Sentence]]
 
 
@@ -25,7 +27,7 @@ def train_tagger(sentences: list[Sentence]) -> Tagger:
         random.setstate(outside)
         return Saved(info={"model": fresh.encode_json_obj()})
 
-    saved = cached("tagger", learn, tagged, passes)
+    saved = cached("tagger", learn)
     tagger = PerceptronTagger.decode_json_obj(saved.info["model"])
 
     def tag(untagged: list[Sentence]) -> list[Sentence]:

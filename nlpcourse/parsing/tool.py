@@ -4,14 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from autograder.errors import InputError
-from nlpcourse.notices import banner
-from nlpcourse.plain_text import read_sentences
-from nlpcourse.text_files import check_output
+from nlpcourse.support.notices import banner
+from nlpcourse.support.text_files import check_output
 from nlpcourse.treebank import BLANK, Sentence, read_treebank, write_treebank
-from nlpcourse.work import work_for_tool
+from nlpcourse.treebank.tokeniser import read_sentences
+from nlpcourse.work import lesson_for
 
-_TRANSITIONS = ("shift", "left_arc", "right_arc", "legal_moves", "oracle", "attachment_scores")
-_NETWORK = ("sentence_encoder", "context_scorer", "decode_greedily")
+__all__ = ["parse_file"]
 
 
 def parse_file(
@@ -20,8 +19,8 @@ def parse_file(
     """Returns UAS and LAS, if `source` has trees to compare with."""
     sentences, treebank = read_sentences(source), read_treebank(train, need_heads=True)
     check_output(out, source, train)
-    transitions = work_for_tool("01_parsing/2_transitions", _TRANSITIONS, answers)
-    neural = work_for_tool("01_parsing/3_neural", _NETWORK, answers)
+    transitions = lesson_for("parse", "01_parsing/2_transitions", answers)
+    neural = lesson_for("parse", "01_parsing/3_neural", answers)
     system = transitions.ArcStandard(treebank)
     if not any(map(system.examples, treebank)):
         raise InputError(f"Every tree in {train} has crossing arcs, so there is nothing to learn.")

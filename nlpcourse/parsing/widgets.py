@@ -10,8 +10,10 @@ from autograder.errors import InputError
 from nlpcourse.parsing import Move, Parser, Sentence, State
 from nlpcourse.parsing.diagrams import arc_svg, arcs_of, state_html
 from nlpcourse.parsing.tagger import Tagger
-from nlpcourse.plain_text import tokenize
+from nlpcourse.treebank.tokeniser import tokenize
 from nlpcourse.widgets import live_view, text_box
+
+__all__ = ["parse_explorer", "play_the_parser", "tree_explorer"]
 
 
 def tree_explorer(work: Any, sentences: list[Sentence]) -> ui.Widget:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+__all__ = ["CODEBOOKS", "EPAD", "FRAME", "PAD", "RATE", "Config", "Quantiser"]
+
 RATE = 8000  # samples a second
 FRAME = 640  # samples in 80 ms
 CODEBOOKS = 8

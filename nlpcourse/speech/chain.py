@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
+__all__ = ["Chain"]
+
 
 class Chain:
     """Each token depends on the one before it alone, which for stream 0 is in the last frame."""

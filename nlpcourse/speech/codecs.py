@@ -10,6 +10,16 @@ from nlpcourse.speech import FRAME
 from nlpcourse.speech.recordings import Recordings
 from nlpcourse.speech.spectra import HOP, LATENT, WINDOW, to_latents
 
+__all__ = [
+    "OFFSETS",
+    "Codec",
+    "encode_all",
+    "encode_every_way",
+    "labelled_latents",
+    "silence",
+    "split_spaces",
+]
+
 OFFSETS = FRAME // HOP  # the ways in which one recording can be cut into frames
 _MAX_FRAMES = 60_000  # to fit a codec on
 _STAGES = 5  # of a word, for the teacher

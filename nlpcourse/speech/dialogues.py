@@ -12,6 +12,8 @@ from nlpcourse.speech import EPAD, PAD
 from nlpcourse.speech.codecs import Codec, encode_every_way
 from nlpcourse.speech.recordings import Recordings
 
+__all__ = ["OPENING", "Lexicon", "Script", "Speech", "Talker", "scripts", "until_silence"]
+
 Speech = tuple[int, Tensor]  # the frame at which it starts, and its (frames, 8) tokens
 OPENING = 2  # frames before anyone speaks: the voice's token, then PAD or EPAD
 _TAIL = 3

@@ -7,7 +7,19 @@ import torch
 from torch import Tensor, nn
 
 from nlpcourse.speech import Quantiser
-from nlpcourse.speech.blocks import Past, SharedLinear, Stack, embedding_tables
+from nlpcourse.transformer.causal_stack import Past, SharedLinear, Stack, embedding_tables
+
+__all__ = [
+    "Chooser",
+    "ToyDepth",
+    "ToyLinear",
+    "ToyMoshi",
+    "quantiser",
+    "reaches",
+    "run_in_steps",
+    "tables",
+    "who_sees",
+]
 
 
 def quantiser(case: Any, size: int, inner: int, levels: int, codes: int) -> Quantiser:

@@ -14,6 +14,8 @@ from nlpcourse.speech.recordings import Recordings
 from nlpcourse.speech.spectra import BANDS, log_mel
 from nlpcourse.training import train
 
+__all__ = ["Judge", "nearest_overlap", "train_judge"]
+
 _SLICES = 96  # of 10 ms; the rest of a longer sound is not heard
 
 
@@ -59,10 +61,7 @@ def train_judge(clips: Recordings) -> Judge:
         return nn.functional.cross_entropy(network(pictures), labels, label_smoothing=0.1)
 
     steps = by_scale(quick=30, standard=1000, full=1000)
-    made_by = [clips, batches, _pictures]
-    trained = train(
-        "judge", build, batches(), loss, steps=steps, learning_rate=3e-3, made_by=made_by
-    )
+    trained = train("judge", build, batches(), loss, steps=steps, learning_rate=3e-3)
     return Judge(trained.model, words)
 
 

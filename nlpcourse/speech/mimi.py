@@ -11,7 +11,8 @@ from nlpcourse import model_cache, pretrained
 from nlpcourse.batching import group_by_length
 from nlpcourse.speech import CODEBOOKS, FRAME, RATE, Quantiser
 from nlpcourse.speech.audio import resample
-from nlpcourse.speech.recordings import Clip, Recordings
+
+__all__ = ["NAME", "Mimi"]
 
 NAME = "kyutai/mimi"
 _RATE = 24_000
@@ -28,6 +29,9 @@ class Mimi:
 
     def __repr__(self) -> str:
         return f"<{self.name}>"
+
+    def cache_identity(self) -> object:
+        return self.name, self.model.state_dict()
 
     def encode(self, wave: Tensor) -> Tensor:
         if not len(wave):
@@ -57,8 +61,7 @@ class Mimi:
                 tokens.update(zip(map(str, batch), codes.contiguous(), strict=True))
             return model_cache.Saved(tokens)
 
-        sound = Recordings(Clip(wave, "", "") for wave in waves)
-        saved = model_cache.cached("Mimi's tokens", compute, self.name, sound)
+        saved = model_cache.cached("Mimi's tokens", compute)
         return [saved.tensors[str(number)] for number in range(len(waves))]
 
     def _encode(self, waves: Sequence[Tensor]) -> Tensor:

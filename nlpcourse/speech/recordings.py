@@ -1,7 +1,6 @@
 """Labelled recordings of single words: the Free Spoken Digits, synthetic ones, or a user's."""
 
 import functools
-import hashlib
 import unicodedata
 import zipfile
 from collections.abc import Iterable
@@ -12,10 +11,22 @@ from torch import Tensor
 
 from autograder.errors import InputError
 from nlpcourse import corpora
-from nlpcourse.notices import banner
 from nlpcourse.settings import by_scale, scale
 from nlpcourse.speech import RATE, synthesiser
 from nlpcourse.speech.audio import from_bytes, read_audio, tidied
+from nlpcourse.support.notices import banner
+
+__all__ = [
+    "FSDD",
+    "MAX_CLIPS",
+    "MAX_WORD_SECONDS",
+    "Clip",
+    "Corpus",
+    "Recordings",
+    "load_digits",
+    "plain_word",
+    "read_folder",
+]
 
 FSDD = "Free Spoken Digits"
 MAX_CLIPS, MAX_WORD_SECONDS = 10_000, 3
@@ -43,11 +54,7 @@ class Recordings(list[Clip]):
         return sorted({clip.voice for clip in self})
 
     def __repr__(self) -> str:
-        """With a digest of the sound, since cached models are keyed by this."""
-        digest = hashlib.sha256()
-        for wave, *labels in self:
-            digest.update(wave.numpy().tobytes() + repr(labels).encode())
-        return f"<{len(self):,} recordings, {digest.hexdigest()[:16]}>"
+        return f"<{len(self):,} recordings>"
 
 
 class Corpus(NamedTuple):

@@ -7,6 +7,8 @@ from torch import Tensor
 
 from nlpcourse.speech import FRAME, RATE
 
+__all__ = ["BANDS", "HOP", "LATENT", "WINDOW", "log_mel", "to_latents", "to_wave"]
+
 BANDS, WINDOW, HOP = 40, 256, 80
 LATENT = BANDS * FRAME // HOP
 _FLOOR = 0.05  # quieter than this is close to silence, whose latent is 0

@@ -12,6 +12,8 @@ from nlpcourse.batching import bucketed_batches
 from nlpcourse.speech.codecs import Codec, encode_all, encode_every_way, silence
 from nlpcourse.speech.recordings import Recordings
 
+__all__ = ["Arrange", "TokenisedSpeech", "stream_losses"]
+
 Arrange = Callable[[Tensor], Tensor]  # changes a batch of grids, keeping its shape
 _TAIL = 2  # frames of silence after a recording: one to end it, and one for a delay to spill into
 

@@ -4,24 +4,19 @@ from pathlib import Path
 
 import torch
 
+from autograder.disk.writing import write_atomically
 from autograder.errors import InputError
-from autograder.files import write_atomically
 from nlpcourse.speech import RATE
 from nlpcourse.speech.audio import wav_bytes
 from nlpcourse.speech.recordings import load_digits, plain_word, read_folder
-from nlpcourse.text_files import check_output
-from nlpcourse.work import work_for_tool
+from nlpcourse.support.text_files import check_output
+from nlpcourse.work import lesson_for
+
+__all__ = ["MAX_WORDS", "speak", "words_to_say"]
 
 MAX_WORDS = 200
 _GAP = RATE // 10
 _DIGIT_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-_NEEDED = {
-    "1_speech_tokens": "to_frames nearest_code kmeans_step rvq_encode rvq_decode split_encode "
-    "split_decode",
-    "2_time_and_depth": "sum_embeddings temporal_context per_codebook_linear depth_inputs "
-    "depth_scores frame_scores weighted_loss",
-    "3_streaming": "apply_delay remove_delay text_stream dialogue_grid temporal_step depth_steps",
-}
 
 
 def words_to_say(text: str, known: list[str]) -> list[str]:
@@ -56,8 +51,8 @@ def speak(
     words = words_to_say(text, clips.words)
     check_output(out)
     tokens, networks, streaming = (
-        work_for_tool(f"05_moshi/{lesson}", needed.split(), answers)
-        for lesson, needed in _NEEDED.items()
+        lesson_for("speak", f"05_moshi/{lesson}", answers)
+        for lesson in ("1_speech_tokens", "2_time_and_depth", "3_streaming")
     )
     talker = streaming.train_talker(clips, tokens.fit_codec(clips), networks)
     # A voice that recorded all the words, if there is one.

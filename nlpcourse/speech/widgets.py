@@ -12,7 +12,6 @@ import torch
 from IPython.display import HTML, display
 from torch import Tensor
 
-from nlpcourse import svg
 from nlpcourse.plots import BLUE, GREEN, ORANGE, PALETTE
 from nlpcourse.speech import CODEBOOKS, FRAME, RATE
 from nlpcourse.speech.audio import from_bytes, tidied, wav_bytes
@@ -20,7 +19,21 @@ from nlpcourse.speech.codecs import Codec
 from nlpcourse.speech.dialogues import Talker
 from nlpcourse.speech.recordings import Recordings
 from nlpcourse.speech.spectra import log_mel
+from nlpcourse.support import svg
 from nlpcourse.widgets import live_view
+
+__all__ = [
+    "OWN",
+    "STREAMS",
+    "codec_explorer",
+    "delay_explorer",
+    "dialogue_table",
+    "play",
+    "players",
+    "reply_explorer",
+    "sight_explorer",
+    "token_table",
+]
 
 OWN = ["semantic", *(f"acoustic {level}" for level in range(1, CODEBOOKS))]
 STREAMS = ["text", *OWN, *(f"user's {name}" for name in OWN)]

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+__all__ = ["Cache", "Config", "Masks", "Sublayer"]
+
 Sublayer = Callable[[Tensor], Tensor]  # from (batch, time, size) to the same shape
 
 

@@ -13,6 +13,23 @@ from torch import Tensor, nn
 from nlpcourse.transformer import Cache, Masks, Sublayer
 from nlpcourse.translation import PAD, examples
 
+__all__ = [
+    "ToyAttention",
+    "ToyEmbedding",
+    "ToyLayer",
+    "ToyModel",
+    "ToyResidual",
+    "attend_token_by_token",
+    "decode_in_pieces",
+    "key_mask",
+    "layer_parts",
+    "model_parts",
+    "no_future",
+    "noting",
+    "toy_positions",
+    "unchanged",
+]
+
 
 def key_mask(lengths: list[int]) -> Tensor:
     return examples.mask(lengths).view(len(lengths), 1, 1, -1)

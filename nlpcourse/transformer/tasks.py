@@ -12,6 +12,8 @@ from nlpcourse.translation import END, START
 from nlpcourse.translation.tokeniser import Tokeniser
 from nlpcourse.translation.translator import padded
 
+__all__ = ["order_batches", "text_batches", "with_jumbled_twins"]
+
 
 def _buckets(tokeniser: Tokeniser, lines: list[str]) -> Iterator[list[list[int]]]:
     sentences = [tokeniser.encode(line) for line in lines]

@@ -9,12 +9,14 @@ import ipywidgets as ui
 import torch
 
 from nlpcourse.plots import BLUE
-from nlpcourse.speed import inference
+from nlpcourse.speedups import inference
 from nlpcourse.translation import PAD, START, Search
 from nlpcourse.translation.diagrams import heat_map, side_by_side
 from nlpcourse.translation.translator import Translator
 from nlpcourse.translation.widgets import translate_typed
 from nlpcourse.widgets import live_view, text_box
+
+__all__ = ["attention_playground", "head_explorer", "size_explorer"]
 
 _TOKENS = 8
 

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
+__all__ = ["END", "PAD", "START", "UNKNOWN", "Hypothesis", "Links", "Search", "State", "Step"]
+
 PAD, START, END, UNKNOWN = 0, 1, 2, 3
 
 State = tuple[Tensor, ...]  # all that a decoder carries from step to step; each is batch first

@@ -6,6 +6,8 @@ from collections import Counter
 
 from nlpcourse.translation.data import ParallelText
 
+__all__ = ["word_for_word"]
+
 _WORD = re.compile(r"\w+")
 
 

@@ -8,6 +8,8 @@ from nlpcourse.settings import by_scale
 from nlpcourse.translation import Links
 from nlpcourse.translation.data import ParallelText
 
+__all__ = ["BANDS", "AlignedCorpus", "aligned_corpus"]
+
 BANDS = ((5, 9), (10, 14), (15, 19), (20, 29), (30, 40))  # English words, punctuation included
 
 

@@ -1,15 +1,16 @@
 """Parallel text: Multi30k, the starter grammar's, or a user's own."""
 
 import functools
-import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.errors import InputError
 from nlpcourse import corpora, starter
-from nlpcourse.notices import banner
 from nlpcourse.settings import by_scale, scale
-from nlpcourse.text_files import read_lines
+from nlpcourse.support.notices import banner
+from nlpcourse.support.text_files import read_lines
+
+__all__ = ["MULTI30K", "Corpus", "ParallelText", "load_corpus", "read_parallel"]
 
 MULTI30K = "Multi30k English-French"
 _FILES = ("train", "val", "test_2016_flickr")
@@ -31,9 +32,7 @@ class ParallelText:
         return ParallelText(self.source[part], self.target[part])
 
     def __repr__(self) -> str:
-        """With a digest of the text, since cached models are keyed by this."""
-        digest = hashlib.sha256(repr([self.source, self.target]).encode()).hexdigest()
-        return f"<{len(self):,} sentence pairs, {digest[:16]}>"
+        return f"<{len(self):,} sentence pairs>"
 
 
 @dataclass(frozen=True)

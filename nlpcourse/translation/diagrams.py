@@ -6,10 +6,12 @@ from html import escape
 
 from IPython.display import HTML, display
 
-from nlpcourse import svg
 from nlpcourse.plots import BLUE
+from nlpcourse.support import svg
 from nlpcourse.translation import END, Hypothesis
 from nlpcourse.translation.tokeniser import Tokeniser
+
+__all__ = ["beam_tree", "heat_map", "show_sentences", "side_by_side"]
 
 _ROW = 40  # pixels between the hypotheses of a beam
 

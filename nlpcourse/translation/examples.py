@@ -11,6 +11,25 @@ from torch import Tensor, nn
 from nlpcourse.translation import END, UNKNOWN, Hypothesis, Links, State
 from nlpcourse.translation.translator import padded
 
+__all__ = [
+    "Scorer",
+    "ToyAttention",
+    "echo",
+    "gradients",
+    "ids",
+    "leapfrog",
+    "mask",
+    "near_misses",
+    "no_ties",
+    "random_beam",
+    "random_links",
+    "random_model",
+    "ratio",
+    "running_total",
+    "toy_model",
+    "word_lists",
+]
+
 _WORDS = "a an the ant cat dog owl ran saw red old in on up".split()  # noqa: SIM905
 
 

@@ -2,6 +2,8 @@
 
 import sacrebleu
 
+__all__ = ["bleu", "bleu_of_sums", "sentence_counts", "signature"]
+
 _BLEU = sacrebleu.BLEU(force=True)  # force: no warning about the starter text's spaced full stops
 
 

@@ -10,6 +10,8 @@ import sentencepiece
 
 from nlpcourse.translation import END, PAD, START, UNKNOWN
 
+__all__ = ["PIECES", "WORD_START", "Tokeniser", "tidy"]
+
 PIECES = 4000
 WORD_START = "▁"
 _MAX_CHARACTERS = 6000  # Chinese needs thousands; the rarest beyond these are unknown

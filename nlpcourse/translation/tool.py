@@ -2,40 +2,29 @@
 
 from pathlib import Path
 
-from nlpcourse.text_files import check_output, read_lines, write_text
+from nlpcourse.support.text_files import check_output, read_lines, write_text
 from nlpcourse.translation.data import ParallelText, read_parallel
 from nlpcourse.translation.translator import Translator
-from nlpcourse.work import work_for_tool
+from nlpcourse.work import lesson_for
 
-# The exercises that each model runs.
-_BEAM = "best_hypothesis freeze_ended extend_beams follow_parents"
-_TEACHING = "shift_right teacher_forcing masked_loss"
-_FIXED = f"{_TEACHING} context_encoder decoder_step"
-_ATTENTIVE = "reverse_real annotator additive_score masked_softmax context_vector attentive_step"
-_TRANSFORMER = {
-    "1_self_attention": "dot_product_attention padding_mask causal_mask split_heads merge_heads "
-    "multi_head_attention sinusoids",
-    "2_model": "layer_norm feed_forward residual encoder_layer decoder_layer tied_embedding "
-    "transformer",
-    "3_training": "smoothed_loss warmup_rate attend_with_cache cached_layer cached_decode",
-}
+__all__ = ["TRAINERS", "translate_file"]
 
 
 def _encdec(text: ParallelText, answers: Path | None) -> Translator:
-    work = work_for_tool("02_seq2seq/2_encoder_decoder", _FIXED.split(), answers)
+    work = lesson_for("encdec", "02_seq2seq/2_encoder_decoder", answers)
     return work.train_encdec(text)
 
 
 def _attention(text: ParallelText, answers: Path | None) -> Translator:
-    earlier = work_for_tool("02_seq2seq/2_encoder_decoder", _TEACHING.split(), answers)
-    work = work_for_tool("03_attention/1_align", _ATTENTIVE.split(), answers)
+    earlier = lesson_for("attention", "02_seq2seq/2_encoder_decoder", answers)
+    work = lesson_for("attention", "03_attention/1_align", answers)
     return work.train_attention(text, earlier.RecurrentTranslator)
 
 
 def _transformer(text: ParallelText, answers: Path | None) -> Translator:
     basics, blocks, work = (
-        work_for_tool(f"04_transformer/{lesson}", needed.split(), answers)
-        for lesson, needed in _TRANSFORMER.items()
+        lesson_for("transformer", f"04_transformer/{lesson}", answers)
+        for lesson in ("1_self_attention", "2_model", "3_training")
     )
     return work.with_cache(work.train_transformer(text, basics, blocks))
 
@@ -54,7 +43,7 @@ def translate_file(
     """Returns the number of lines written."""
     lines, text = read_lines(source), read_parallel(*train)
     check_output(out, source, *train)
-    search = work_for_tool("02_seq2seq/3_decoding", _BEAM.split(), answers).beam_of(beam)
+    search = lesson_for("translate", "02_seq2seq/3_decoding", answers).beam_of(beam)
     translations = TRAINERS[model](text, answers).translate(lines, search)
     write_text("".join(f"{line}\n" for line in translations), out)
     return len(translations)

@@ -10,12 +10,14 @@ from torch import Tensor, nn
 
 from autograder.errors import InputError
 from nlpcourse.batching import bucketed_batches
-from nlpcourse.notices import banner
 from nlpcourse.settings import by_scale
+from nlpcourse.support.notices import banner
 from nlpcourse.training import Schedule, budget, train, triangle
 from nlpcourse.translation.data import ParallelText
 from nlpcourse.translation.tokeniser import Tokeniser, tidy
 from nlpcourse.translation.translator import Translator, padded
+
+__all__ = ["MAX_PAIRS", "MAX_TOKENS", "RECURRENT", "Recipe", "train_translator"]
 
 MAX_PAIRS = 200_000  # about as many as the standard scale gets through once
 MAX_TOKENS = 200  # in a training sentence
@@ -49,7 +51,7 @@ def train_translator(
 ) -> Translator:
     """`build` takes the size of the vocabulary. The default loss is `model.loss(source, target)`.
 
-    The cache knows `build` and `loss` by their code, so name in `made_by` whatever they close over.
+    The model is cached as `train` says.
     """
     tokeniser, pairs = _encoded(text, recipe.whole_words)
     lengths = [max(map(len, pair)) for pair in pairs]
@@ -70,7 +72,7 @@ def train_translator(
         steps=steps,
         learning_rate=recipe.learning_rate,
         weight_decay=recipe.weight_decay,
-        made_by=[build, recipe, tokens, text, tokeniser.pieces(range(len(tokeniser))), *made_by],
+        made_by=made_by,
         schedule=schedule,
         mixed_precision=recipe.mixed_precision,
         seed=recipe.seed,

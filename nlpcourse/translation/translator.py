@@ -8,9 +8,11 @@ from typing import Any
 from torch import Tensor
 
 from nlpcourse.batching import buckets
-from nlpcourse.speed import id_table, inference
+from nlpcourse.speedups import id_table, inference
 from nlpcourse.translation import END, PAD, Search
 from nlpcourse.translation.tokeniser import WORD_START, Tokeniser, tidy
+
+__all__ = ["Translator", "padded"]
 
 _BATCH_TOKENS = 1500
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?]) |(?<=[。！？])")

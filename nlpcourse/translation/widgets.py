@@ -11,11 +11,24 @@ import torch
 from torch import Tensor
 
 from autograder.errors import InputError
-from nlpcourse.speed import inference
+from nlpcourse.speedups import inference
 from nlpcourse.translation import END, START, Hypothesis, Search, State
 from nlpcourse.translation.diagrams import beam_tree, heat_map, side_by_side
 from nlpcourse.translation.translator import Translator
 from nlpcourse.widgets import live_view, text_box
+
+__all__ = [
+    "MAX_SHOWN",
+    "alignment_explorer",
+    "beam_explorer",
+    "gold_explorer",
+    "merge_explorer",
+    "next_log_probs",
+    "next_token_explorer",
+    "translate_typed",
+    "typed_source",
+    "watch_search",
+]
 
 MAX_SHOWN = 60  # tokens in a typed sentence
 _CHOICES = 6

@@ -17,6 +17,7 @@ import random
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 import pandas as pd
 import torch
@@ -97,7 +98,7 @@ and leave the old one as it is**: we will keep old states as training examples.
 """
 
 
-# %% answer="shift"
+# %% answer="shift" needed_by=["parse"]
 def shift(state: State) -> State:
     """Move the front of the buffer to the top of the stack."""
     ### BEGIN SOLUTION
@@ -133,7 +134,7 @@ the head, and which one stays?
 """
 
 
-# %% answer="left_arc"
+# %% answer="left_arc" needed_by=["parse"]
 def left_arc(state: State, label: str) -> State:
     """The top of the stack becomes the head of the word below it, which leaves the stack."""
     ### BEGIN SOLUTION
@@ -169,7 +170,7 @@ Compare the last two rows of the table with the rows above them. The dependent a
 """
 
 
-# %% answer="right_arc"
+# %% answer="right_arc" needed_by=["parse"]
 def right_arc(state: State, label: str) -> State:
     """The top of the stack becomes a dependent of the item below it, and leaves the stack."""
     ### BEGIN SOLUTION
@@ -221,7 +222,7 @@ never legal, and the other only when nothing is left to read.
 """
 
 
-# %% answer="legal_moves"
+# %% answer="legal_moves" needed_by=["parse"]
 def legal_moves(state: State) -> set[str]:
     """The kinds of move that can still lead to a tree with one word under ROOT."""
     ### BEGIN SOLUTION
@@ -296,7 +297,7 @@ their head. The two counts must be equal.
 """
 
 
-# %% answer="oracle"
+# %% answer="oracle" needed_by=["parse"]
 def oracle(state: State, gold: Sentence) -> Move:
     """The next move towards the gold tree. Raises ValueError if there is none."""
     ### BEGIN SOLUTION
@@ -476,7 +477,7 @@ both labels.
 """
 
 
-# %% answer="attachment_scores"
+# %% answer="attachment_scores" needed_by=["parse"]
 def attachment_scores(gold: list[Sentence], predicted: list[Sentence]) -> tuple[float, float]:
     """(UAS, LAS), in per cent of all the words."""
     ### BEGIN SOLUTION
@@ -814,7 +815,7 @@ class ArcStandard:
         self.moves = [Move("shift"), *arcs]
         self.numbers = {move: number for number, move in enumerate(self.moves)}
         self.fitting = seen | {(False, "dep")}  # pairs of (is the head ROOT?, label)
-        self.masks: dict[tuple[frozenset[str], bool], Tensor] = {}
+        self.mask = cache(self.make_mask)  # there are only a few, so each is made once
 
     def start(self, sentence: Sentence) -> State:
         return initial_state(sentence)
@@ -827,15 +828,12 @@ class ArcStandard:
 
     def allowed(self, states: list[State]) -> Tensor:
         """(states, moves) booleans."""
-        return torch.stack([self.mask(legal_moves(s), len(s.stack) == 2) for s in states])
+        masks = [self.mask(frozenset(legal_moves(s)), len(s.stack) == 2) for s in states]
+        return torch.stack(masks)
 
-    def mask(self, kinds: set[str], from_root: bool) -> Tensor:
-        if (key := (frozenset(kinds), from_root)) not in self.masks:
-            fits = [m.kind == "shift" or (from_root, m.label) in self.fitting for m in self.moves]
-            self.masks[key] = torch.tensor(fits) & torch.tensor(
-                [m.kind in kinds for m in self.moves]
-            )
-        return self.masks[key]
+    def make_mask(self, kinds: frozenset[str], from_root: bool) -> Tensor:
+        fits = [m.kind == "shift" or (from_root, m.label) in self.fitting for m in self.moves]
+        return torch.tensor(fits) & torch.tensor([m.kind in kinds for m in self.moves])
 
     def examples(self, gold: Sentence) -> list[tuple[State, int]]:
         return [(state, self.numbers[move]) for state, move in walk(gold)]

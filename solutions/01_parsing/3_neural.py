@@ -37,7 +37,7 @@ from nlpcourse.parsing.tagger import train_tagger
 from nlpcourse.parsing.widgets import parse_explorer
 from nlpcourse.plots import plot
 from nlpcourse.results import show_table
-from nlpcourse.speed import id_table, inference
+from nlpcourse.speedups import id_table, inference
 from nlpcourse.training import budget, train
 from nlpcourse.work import earlier_work, my_work
 
@@ -421,7 +421,7 @@ While `rows` is not empty: gather the states, score them, mask with `-torch.inf`
 """
 
 
-# %% answer="decode_greedily"
+# %% answer="decode_greedily" needed_by=["parse"]
 def decode_greedily(
     states: list[Any], system: Any, score: Callable[[list[int], list[Any]], Tensor]
 ) -> list[Any]:
@@ -605,7 +605,7 @@ joined in the outputs.
 """
 
 
-# %% answer="sentence_encoder"
+# %% answer="sentence_encoder" needed_by=["parse"]
 class SentenceEncoder(nn.Module):
     def __init__(self, lexicon: Lexicon, word_size: int, tag_size: int, hidden: int) -> None:
         super().__init__()
@@ -683,7 +683,7 @@ last axis of size 1.
 """
 
 
-# %% answer="context_scorer"
+# %% answer="context_scorer" needed_by=["parse"]
 class ContextScorer(nn.Module):
     def __init__(self, size: int, hidden: int, moves: int) -> None:
         super().__init__()

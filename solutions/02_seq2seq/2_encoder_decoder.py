@@ -338,7 +338,7 @@ each.
 """
 
 
-# %% answer="context_encoder"
+# %% answer="context_encoder" needed_by=["encdec"]
 class ContextEncoder(nn.Module):
     def __init__(self, size: int, hidden: int) -> None:
         super().__init__()
@@ -400,7 +400,7 @@ The output holds the *new* $s$, and so does the state that you return. $c$ never
 """
 
 
-# %% answer="decoder_step"
+# %% answer="decoder_step" needed_by=["encdec"]
 class DecoderStep(nn.Module):
     def __init__(self, size: int, context: int, hidden: int) -> None:
         super().__init__()
@@ -465,7 +465,7 @@ padded row that leaves an `END` in the input. That is fine, since nothing is sco
 """
 
 
-# %% answer="shift_right"
+# %% answer="shift_right" needed_by=["encdec", "attention"]
 def shift_right(target: Tensor) -> Tensor:
     """target: (batch, time) ids. Returns (batch, time) ids."""
     ### BEGIN SOLUTION
@@ -505,7 +505,7 @@ about what is inside `state`: the next chapter will use this function with anoth
 """
 
 
-# %% answer="teacher_forcing"
+# %% answer="teacher_forcing" needed_by=["encdec", "attention"]
 def teacher_forcing(step: Step, embedded: Tensor, state: State) -> Tensor:
     """embedded: (batch, time, size). Returns (batch, time, output size)."""
     ### BEGIN SOLUTION
@@ -569,7 +569,7 @@ sentence it is in.
 """
 
 
-# %% answer="masked_loss"
+# %% answer="masked_loss" needed_by=["encdec", "attention"]
 def masked_loss(score: Callable[[Tensor], Tensor], outputs: Tensor, target: Tensor) -> Tensor:
     """outputs: (batch, time, size). target: (batch, time) ids."""
     ### BEGIN SOLUTION

@@ -194,7 +194,7 @@ choose among all.
 """
 
 
-# %% answer="best_hypothesis"
+# %% answer="best_hypothesis" needed_by=["translate"]
 def best_hypothesis(beam: list[Hypothesis], alpha: float) -> Hypothesis:
     """The hypothesis that wins once lengths are allowed for."""
     ### BEGIN SOLUTION
@@ -263,7 +263,7 @@ a last axis of size 1.
 """
 
 
-# %% answer="freeze_ended"
+# %% answer="freeze_ended" needed_by=["translate"]
 def freeze_ended(log_probs: Tensor, ended: Tensor) -> Tensor:
     """log_probs: (batch, beams, vocabulary). ended: (batch, beams) booleans."""
     ### BEGIN SOLUTION
@@ -318,7 +318,7 @@ Read the table above: the parent and the token are the quotient and the remainde
 """
 
 
-# %% answer="extend_beams"
+# %% answer="extend_beams" needed_by=["translate"]
 def extend_beams(scores: Tensor, log_probs: Tensor, width: int) -> tuple[Tensor, Tensor, Tensor]:
     """scores: (batch, beams). log_probs: (batch, beams, vocabulary).
 
@@ -381,7 +381,7 @@ Add a column of those offsets to `parents`, flatten it, and index every tensor w
 """
 
 
-# %% answer="follow_parents"
+# %% answer="follow_parents" needed_by=["translate"]
 def follow_parents(state: State, parents: Tensor) -> State:
     """parents: (batch, width), each from 0 to beams - 1."""
     ### BEGIN SOLUTION

@@ -98,7 +98,7 @@ row numbers and that table.
 """
 
 
-# %% answer="reverse_real"
+# %% answer="reverse_real" needed_by=["attention"]
 def reverse_real(x: Tensor, mask: Tensor) -> Tensor:
     """x: (batch, time, size). mask: (batch, time). Returns (batch, time, size)."""
     ### BEGIN SOLUTION
@@ -148,7 +148,7 @@ Reverse, run the GRU, and reverse again. Then join with the forward states along
 """
 
 
-# %% answer="annotator"
+# %% answer="annotator" needed_by=["attention"]
 class Annotator(nn.Module):
     def __init__(self, size: int, hidden: int) -> None:
         super().__init__()
@@ -217,7 +217,7 @@ also remove the batch when it has one sentence.
 """
 
 
-# %% answer="additive_score"
+# %% answer="additive_score" needed_by=["attention"]
 class AdditiveScore(nn.Module):
     def __init__(self, state: int, annotation: int, hidden: int) -> None:
         super().__init__()
@@ -272,7 +272,7 @@ Our mask is true at the tokens that you want to keep.
 """
 
 
-# %% answer="masked_softmax"
+# %% answer="masked_softmax" needed_by=["attention"]
 def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
     """scores, mask: (batch, time). Returns (batch, time) weights; each row sums to 1."""
     ### BEGIN SOLUTION
@@ -312,7 +312,7 @@ more slowly.
 """
 
 
-# %% answer="context_vector"
+# %% answer="context_vector" needed_by=["attention"]
 def context_vector(weights: Tensor, annotations: Tensor) -> Tensor:
     """weights: (batch, time). annotations: (batch, time, size). Returns (batch, size)."""
     ### BEGIN SOLUTION
@@ -415,7 +415,7 @@ Look first, with the $s$ that you were given. Then step. You don't need the weig
 """
 
 
-# %% answer="attentive_step"
+# %% answer="attentive_step" needed_by=["attention"]
 class AttentiveStep(nn.Module):
     def __init__(self, size: int, annotation: int, hidden: int, attention: nn.Module) -> None:
         super().__init__()

@@ -102,7 +102,7 @@ A row with nothing allowed then comes out uniform, and multiplying the weights b
 """
 
 
-# %% answer="dot_product_attention"
+# %% answer="dot_product_attention" needed_by=["transformer"]
 def dot_product_attention(
     queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor
 ) -> tuple[Tensor, Tensor]:
@@ -211,7 +211,7 @@ Indexing with `None` adds an axis. Time must end up last, where the keys are.
 """
 
 
-# %% answer="padding_mask"
+# %% answer="padding_mask" needed_by=["transformer"]
 def padding_mask(tokens: Tensor) -> Tensor:
     """tokens: (batch, time) ids. Returns (batch, 1, 1, time)."""
     ### BEGIN SOLUTION
@@ -250,7 +250,7 @@ Compare a column of query positions with a row of key positions, or look up `tor
 """
 
 
-# %% answer="causal_mask"
+# %% answer="causal_mask" needed_by=["transformer"]
 def causal_mask(tokens: Tensor) -> Tensor:
     """tokens: (batch, time) ids. Returns (time, time), with a row for each query."""
     ### BEGIN SOLUTION
@@ -345,7 +345,7 @@ with `transpose`.
 """
 
 
-# %% answer="split_heads"
+# %% answer="split_heads" needed_by=["transformer"]
 def split_heads(x: Tensor, heads: int) -> Tensor:
     """From (batch, time, size) to (batch, heads, time, size // heads)."""
     ### BEGIN SOLUTION
@@ -379,7 +379,7 @@ so `view` refuses; `reshape` and `flatten` copy them.
 """
 
 
-# %% answer="merge_heads"
+# %% answer="merge_heads" needed_by=["transformer"]
 def merge_heads(x: Tensor) -> Tensor:
     """From (batch, heads, time, head size) to (batch, time, heads * head size)."""
     ### BEGIN SOLUTION
@@ -429,7 +429,7 @@ Follow the diagram: project *before* you split. The scale is that of one head's 
 """
 
 
-# %% answer="multi_head_attention"
+# %% answer="multi_head_attention" needed_by=["transformer"]
 class MultiHeadAttention(nn.Module):
     def __init__(self, size: int, heads: int) -> None:
         super().__init__()
@@ -574,7 +574,7 @@ last axis, and flatten it away.
 """
 
 
-# %% answer="sinusoids"
+# %% answer="sinusoids" needed_by=["transformer"]
 def sinusoids(positions: Tensor, size: int) -> Tensor:
     """positions: (time,). Returns (time, size)."""
     ### BEGIN SOLUTION

@@ -93,7 +93,7 @@ squares yourself is faster anyway. Use `keepdim=True`, so that the results broad
 """
 
 
-# %% answer="layer_norm"
+# %% answer="layer_norm" needed_by=["transformer"]
 class LayerNorm(nn.Module):
     def __init__(self, size: int, epsilon: float = 1e-5) -> None:
         super().__init__()
@@ -155,7 +155,7 @@ reshaping.
 """
 
 
-# %% answer="feed_forward"
+# %% answer="feed_forward" needed_by=["transformer"]
 class FeedForward(nn.Module):
     def __init__(self, size: int, hidden: int) -> None:
         super().__init__()
@@ -220,7 +220,7 @@ touches only the sublayer's result.
 """
 
 
-# %% answer="residual"
+# %% answer="residual" needed_by=["transformer"]
 class Residual(nn.Module):
     def __init__(self, norm: nn.Module, dropout: nn.Module, pre_norm: bool) -> None:
         super().__init__()
@@ -323,7 +323,7 @@ block has one argument already, so it needs no `lambda`.
 """
 
 
-# %% answer="encoder_layer"
+# %% answer="encoder_layer" needed_by=["transformer"]
 class EncoderLayer(nn.Module):
     def __init__(
         self, self_attention: nn.Module, feed_forward: nn.Module, residual: Callable[[], nn.Module]
@@ -384,7 +384,7 @@ argument comes from the wrapper.
 """
 
 
-# %% answer="decoder_layer"
+# %% answer="decoder_layer" needed_by=["transformer"]
 class DecoderLayer(nn.Module):
     def __init__(
         self,
@@ -458,7 +458,7 @@ each token.
 """
 
 
-# %% answer="tied_embedding"
+# %% answer="tied_embedding" needed_by=["transformer"]
 class TiedEmbedding(nn.Module):
     def __init__(
         self,
@@ -534,7 +534,7 @@ given `source` only to make the mask for the memory.
 """
 
 
-# %% answer="transformer"
+# %% answer="transformer" needed_by=["transformer"]
 class Transformer(nn.Module):
     def __init__(
         self,

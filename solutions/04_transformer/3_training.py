@@ -28,7 +28,7 @@ from autograder import check
 from nlpcourse.plots import plot
 from nlpcourse.results import recorded_table, show_recorded, show_table
 from nlpcourse.settings import by_scale
-from nlpcourse.speed import inference
+from nlpcourse.speedups import inference
 from nlpcourse.transformer import Cache, Config
 from nlpcourse.transformer import examples as toys
 from nlpcourse.transformer.examples import key_mask, no_future, unchanged
@@ -82,7 +82,7 @@ one term is a `gather`, and the other a mean over the vocabulary.
 """
 
 
-# %% answer="smoothed_loss"
+# %% answer="smoothed_loss" needed_by=["transformer"]
 def smoothed_loss(scores: Tensor, target: Tensor, smoothing: float) -> Tensor:
     """scores: (tokens, vocabulary). target: (tokens,) ids."""
     ### BEGIN SOLUTION
@@ -139,7 +139,7 @@ Python refuses to raise 0 to a negative power, so deal with that step first.
 """
 
 
-# %% answer="warmup_rate"
+# %% answer="warmup_rate" needed_by=["transformer"]
 def warmup_rate(step: int, size: int, warmup: int) -> float:
     """The paper's learning rate, for a model whose vectors have this size."""
     ### BEGIN SOLUTION
@@ -305,7 +305,7 @@ them on `x.device`.
 """
 
 
-# %% answer="attend_with_cache"
+# %% answer="attend_with_cache" needed_by=["transformer"]
 def attend_with_cache(
     attention: Any, x: Tensor, keys: Tensor, values: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
@@ -398,7 +398,7 @@ The other two sublayers need no such trick.
 """
 
 
-# %% answer="cached_layer"
+# %% answer="cached_layer" needed_by=["transformer"]
 def cached_layer(
     layer: Any, x: Tensor, cache: Cache, memory_mask: Tensor, attend: Callable[..., Any]
 ) -> tuple[Tensor, Cache]:
@@ -466,7 +466,7 @@ it.
 """
 
 
-# %% answer="cached_decode"
+# %% answer="cached_decode" needed_by=["transformer"]
 def cached_decode(
     model: Any, tokens: Tensor, caches: list[Cache], memory_mask: Tensor
 ) -> tuple[Tensor, list[Cache]]:

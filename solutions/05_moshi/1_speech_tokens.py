@@ -88,7 +88,7 @@ length is already a multiple of `size`?
 """
 
 
-# %% answer="to_frames"
+# %% answer="to_frames" needed_by=["speak"]
 def to_frames(wave: Tensor, size: int) -> Tensor:
     """wave: (samples,). Returns (frames, size)."""
     ### BEGIN SOLUTION
@@ -195,7 +195,7 @@ also passes, but it builds an `(n, codes, size)` tensor, which makes the experim
 """
 
 
-# %% answer="nearest_code"
+# %% answer="nearest_code" needed_by=["speak"]
 def nearest_code(vectors: Tensor, book: Tensor) -> Tensor:
     """vectors: (n, size). book: (codes, size). Returns (n,) whole numbers."""
     ### BEGIN SOLUTION
@@ -242,7 +242,7 @@ A mean is a sum over a count, and a count of 0 gives NaN. A loop over the entrie
 """
 
 
-# %% answer="kmeans_step"
+# %% answer="kmeans_step" needed_by=["speak"]
 def kmeans_step(vectors: Tensor, codes: Tensor, book: Tensor) -> Tensor:
     """vectors: (n, size). codes: (n,). book: (codes, size). Returns the same shape as book."""
     ### BEGIN SOLUTION
@@ -303,7 +303,7 @@ which would change the caller's tensor.
 """
 
 
-# %% answer="rvq_encode"
+# %% answer="rvq_encode" needed_by=["speak"]
 def rvq_encode(vectors: Tensor, books: Tensor) -> Tensor:
     """vectors: (n, size). books: (levels, codes, size). Returns (n, levels)."""
     ### BEGIN SOLUTION
@@ -343,7 +343,7 @@ Start from zeros of the right shape, and loop over the columns of `codes`, not o
 """
 
 
-# %% answer="rvq_decode"
+# %% answer="rvq_decode" needed_by=["speak"]
 def rvq_decode(codes: Tensor, books: Tensor) -> Tensor:
     """codes: (n, up to levels). books: (levels, codes, size). Returns (n, size)."""
     ### BEGIN SOLUTION
@@ -468,7 +468,7 @@ The two halves are the same line of code, and neither uses the other's result.
 """
 
 
-# %% answer="split_encode"
+# %% answer="split_encode" needed_by=["speak"]
 def split_encode(latents: Tensor, semantic: Quantiser, acoustic: Quantiser) -> Tensor:
     """latents: (frames, size). semantic has one level. Returns (frames, 1 + acoustic levels)."""
     ### BEGIN SOLUTION
@@ -506,7 +506,7 @@ each by its own `out`, and add. There may be fewer acoustic columns than levels,
 """
 
 
-# %% answer="split_decode"
+# %% answer="split_decode" needed_by=["speak"]
 def split_decode(tokens: Tensor, semantic: Quantiser, acoustic: Quantiser) -> Tensor:
     """tokens: (frames, 1 or more). Returns (frames, size)."""
     ### BEGIN SOLUTION

@@ -28,13 +28,13 @@ from nlpcourse.plots import plot
 from nlpcourse.results import recorded_table, show_recorded, show_table
 from nlpcourse.settings import by_scale
 from nlpcourse.speech import Config, examples
-from nlpcourse.speech.blocks import SharedLinear, Stack, embedding_tables
 from nlpcourse.speech.chain import Chain
 from nlpcourse.speech.examples import reaches, who_sees
 from nlpcourse.speech.recordings import load_digits
 from nlpcourse.speech.studies import TokenisedSpeech, stream_losses
 from nlpcourse.speech.widgets import sight_explorer
 from nlpcourse.training import Trained, train
+from nlpcourse.transformer.causal_stack import SharedLinear, Stack, embedding_tables
 from nlpcourse.translation.examples import gradients
 from nlpcourse.work import earlier_work, my_work
 
@@ -145,7 +145,7 @@ just as a word and its position were in chapter 4.
 """
 
 
-# %% answer="sum_embeddings"
+# %% answer="sum_embeddings" needed_by=["speak"]
 def sum_embeddings(tables: nn.ModuleList, grid: Tensor) -> Tensor:
     """grid: (batch, time, streams) ids. Returns (batch, time, size)."""
     ### BEGIN SOLUTION
@@ -199,7 +199,7 @@ result. The length stays the same. One check lists, for each $z_t$, the steps th
 """
 
 
-# %% answer="temporal_context"
+# %% answer="temporal_context" needed_by=["speak"]
 def temporal_context(temporal: nn.Module, start: Tensor, embedded: Tensor) -> Tensor:
     """start: (size,). embedded: (batch, time, size). Returns z, (batch, time, size)."""
     ### BEGIN SOLUTION
@@ -265,7 +265,7 @@ which the place's letter appears in both inputs and in the output.
 """
 
 
-# %% answer="per_codebook_linear"
+# %% answer="per_codebook_linear" needed_by=["speak"]
 class PerCodebookLinear(nn.Module):
     def __init__(self, places: int, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -320,7 +320,7 @@ summed. `first` matters twice.
 """
 
 
-# %% answer="depth_inputs"
+# %% answer="depth_inputs" needed_by=["speak"]
 def depth_inputs(
     into: nn.Module, tables: nn.ModuleList, z: Tensor, previous: Tensor, first: int = 0
 ) -> Tensor:
@@ -370,7 +370,7 @@ Which of the $K$ tokens does no place read?
 """
 
 
-# %% answer="depth_scores"
+# %% answer="depth_scores" needed_by=["speak"]
 def depth_scores(depth: Any, z: Tensor, frames: Tensor) -> Tensor:
     """z: (n, size). frames: (n, K) ids. Returns (n, K - 1, codes)."""
     ### BEGIN SOLUTION
@@ -416,7 +416,7 @@ doesn't write. So the context gets **all** the streams, and the depth model only
 """
 
 
-# %% answer="frame_scores"
+# %% answer="frame_scores" needed_by=["speak"]
 def frame_scores(model: Any, grid: Tensor) -> tuple[Tensor, Tensor]:
     """grid: (batch, time, streams) ids.
 
@@ -536,7 +536,7 @@ shifted here: `temporal_context` did that.
 """
 
 
-# %% answer="weighted_loss"
+# %% answer="weighted_loss" needed_by=["speak"]
 def weighted_loss(first: Tensor, later: Tensor, grid: Tensor, weights: Tensor) -> Tensor:
     """first: (batch, time, words). later: (batch, time, spoken - 1, codes). weights: (spoken,)."""
     ### BEGIN SOLUTION

@@ -26,15 +26,15 @@ from nlpcourse.pretrained import skipped_if_unavailable
 from nlpcourse.results import show_recorded, show_table
 from nlpcourse.settings import by_scale, scale
 from nlpcourse.speech import CODEBOOKS, EPAD, FRAME, PAD, Config, examples
-from nlpcourse.speech.blocks import Past
 from nlpcourse.speech.codecs import Codec, encode_all, encode_every_way, silence
 from nlpcourse.speech.dialogues import OPENING, Lexicon, Speech, Talker, scripts, until_silence
 from nlpcourse.speech.judge import nearest_overlap, train_judge
 from nlpcourse.speech.mimi import Mimi
 from nlpcourse.speech.recordings import Recordings, load_digits
 from nlpcourse.speech.widgets import delay_explorer, play, reply_explorer
-from nlpcourse.speed import inference
+from nlpcourse.speedups import inference
 from nlpcourse.training import train
+from nlpcourse.transformer.causal_stack import Past
 from nlpcourse.transformer.examples import unchanged
 from nlpcourse.work import earlier_work, my_work
 
@@ -72,7 +72,7 @@ its place. `torch.roll` would bring the end round to the beginning.
 """
 
 
-# %% answer="apply_delay"
+# %% answer="apply_delay" needed_by=["speak"]
 def apply_delay(grid: Tensor, delays: list[int], fill: Tensor) -> Tensor:
     """grid: (batch, time, streams). fill: (streams,). Returns (batch, longer, streams)."""
     ### BEGIN SOLUTION
@@ -114,7 +114,7 @@ Work out the original length first. A slice that ends at `-0` is empty, so count
 """
 
 
-# %% answer="remove_delay"
+# %% answer="remove_delay" needed_by=["speak"]
 def remove_delay(delayed: Tensor, delays: list[int]) -> Tensor:
     """delayed: (batch, time + the largest delay, streams). Returns (batch, time, streams)."""
     ### BEGIN SOLUTION
@@ -231,7 +231,7 @@ Start from a list that is all `PAD`. Think about what index `start - 1` is when 
 """
 
 
-# %% answer="text_stream"
+# %% answer="text_stream" needed_by=["speak"]
 def text_stream(words: list[tuple[int, list[int]]], frames: int) -> Tensor:
     """Returns (frames,) ids."""
     ### BEGIN SOLUTION
@@ -290,7 +290,7 @@ For each speaker, fill a `(frames, K)` tensor with `pause` and write the speech 
 """
 
 
-# %% answer="dialogue_grid"
+# %% answer="dialogue_grid" needed_by=["speak"]
 def dialogue_grid(text: Tensor, own: Speech, user: Speech, pause: Tensor) -> Tensor:
     """text: (frames,). Returns (frames, 1 + 2K)."""
     ### BEGIN SOLUTION
@@ -424,7 +424,7 @@ indexing: a bare `squeeze()` would also drop a batch of one.
 """
 
 
-# %% answer="temporal_step"
+# %% answer="temporal_step" needed_by=["speak"]
 def temporal_step(
     model: Any, previous: Tensor | None, past: Past, batch: int
 ) -> tuple[Tensor, Past]:
@@ -478,7 +478,7 @@ calls; without it, every place would use place 0's weights.
 """
 
 
-# %% answer="depth_steps"
+# %% answer="depth_steps" needed_by=["speak"]
 def depth_steps(depth: Any, z: Tensor, first: Tensor, choose: Callable[[Tensor], Tensor]) -> Tensor:
     """z: (batch, size). first: (batch,) ids. Returns (batch, 1 + depth.places) ids."""
     ### BEGIN SOLUTION

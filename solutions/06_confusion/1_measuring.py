@@ -75,7 +75,7 @@ characters quickly.
 """
 
 
-# %% answer="clean_completion"
+# %% answer="clean_completion" needed_by=["confusion"]
 def clean_completion(text: str) -> str:
     ### BEGIN SOLUTION
     answer = text.partition("\nQ:")[0].strip()
@@ -121,7 +121,7 @@ line with five tokens or more, in order, leaving the line as it is.
 """
 
 
-# %% answer="long_lines"
+# %% answer="long_lines" needed_by=["confusion"]
 def long_lines(text: str, tokenise: Tokenise) -> list[tuple[str, list[str]]]:
     ### BEGIN SOLUTION
     pairs = [(line, tokenise(line)) for line in text.split("\n")]
@@ -182,7 +182,7 @@ There are two ways to be wrong, and either is enough.
 """
 
 
-# %% answer="line_is_wrong"
+# %% answer="line_is_wrong" needed_by=["confusion"]
 def line_is_wrong(line: str, language: str, identify: Identify) -> bool:
     """`language` is a code such as "ko"."""
     ### BEGIN SOLUTION
@@ -229,7 +229,7 @@ Leave a capitalised entry out. If you lower-cased it, "seoul" would become an En
 """
 
 
-# %% answer="english_dictionary"
+# %% answer="english_dictionary" needed_by=["confusion"]
 def english_dictionary(entries: Iterable[str]) -> set[str]:
     ### BEGIN SOLUTION
     return {entry for entry in entries if entry.islower() and len(entry) >= 4}
@@ -262,7 +262,7 @@ Don't lower-case a token. "Apple" in a Korean sentence is probably the company.
 """
 
 
-# %% answer="english_words"
+# %% answer="english_words" needed_by=["confusion"]
 def english_words(tokens: list[str], dictionary: Set[str]) -> list[str]:
     ### BEGIN SOLUTION
     return [token for token in tokens if token in dictionary]
@@ -309,7 +309,7 @@ There are two results of `script_of` to let through. ASCII has nothing to do wit
 """
 
 
-# %% answer="foreign_letters"
+# %% answer="foreign_letters" needed_by=["confusion"]
 def foreign_letters(line: str) -> list[str]:
     ### BEGIN SOLUTION
     return [letter for letter in line if script_of(letter) not in (None, "Latin")]
@@ -362,7 +362,7 @@ Make the list of responses that count, first. How *many* lines are wrong in one 
 """
 
 
-# %% answer="line_pass_rate"
+# %% answer="line_pass_rate" needed_by=["confusion"]
 def line_pass_rate(verdicts: list[Verdict]) -> float:
     ### BEGIN SOLUTION
     judged = [verdict for verdict in verdicts if verdict.lines > 0]
@@ -403,7 +403,7 @@ Two kinds of response are left out of both the top and the bottom of the fractio
 """
 
 
-# %% answer="word_pass_rate"
+# %% answer="word_pass_rate" needed_by=["confusion"]
 def word_pass_rate(verdicts: list[Verdict]) -> float:
     ### BEGIN SOLUTION
     passed = [each for each in verdicts if each.lines > 0 and each.wrong_lines == 0]
@@ -450,7 +450,7 @@ Test the denominator before you divide.
 """
 
 
-# %% answer="lcpr"
+# %% answer="lcpr" needed_by=["confusion"]
 def lcpr(lpr: float, wpr: float) -> float:
     ### BEGIN SOLUTION
     return 2 * lpr * wpr / (lpr + wpr) if lpr + wpr > 0 else 0.0
@@ -504,7 +504,7 @@ because it is made from means.
 """
 
 
-# %% answer="macro_averages"
+# %% answer="macro_averages" needed_by=["confusion"]
 def macro_averages(rates: dict[tuple[str, str], float]) -> dict[tuple[str, str], float]:
     ### BEGIN SOLUTION
     groups: dict[tuple[str, str], list[float]] = {}
@@ -554,7 +554,7 @@ the middle `level` of the resamples' means. For a level of 0.9 they are at 0.05 
 """
 
 
-# %% answer="bootstrap_interval"
+# %% answer="bootstrap_interval" needed_by=["confusion"]
 def bootstrap_interval(passes: np.ndarray, draws: np.ndarray, level: float) -> tuple[float, float]:
     """passes: (n,). draws: (resamples, n) positions."""
     ### BEGIN SOLUTION
@@ -608,7 +608,7 @@ forget the last run.
 """
 
 
-# %% answer="script_runs"
+# %% answer="script_runs" needed_by=["confusion"]
 def script_runs(text: str) -> list[tuple[str, str]]:
     ### BEGIN SOLUTION
     from itertools import groupby

@@ -1,0 +1,18 @@
+"""Released functions that nothing here calls any more. `_moved` lends them to their old modules."""
+
+from autograder.classroom.course.folder import Chapter, Course
+from autograder.classroom.course.gradebook import Student
+from autograder.classroom.course.prepare import Assignment
+from autograder.classroom.intake.roster import Roster, save_roster, saved_roster
+from autograder.classroom.results.standing import Standing, read_standings, save_penalties
+
+
+def kept_roster(course: Course, roster: Roster | None) -> list[Student]:
+    if roster:
+        save_roster(course, roster)
+    return saved_roster(course)
+
+
+def standings(chapter: Chapter, assignment: Assignment) -> list[Standing]:
+    save_penalties(chapter, everyone := read_standings(chapter, assignment))
+    return everyone

@@ -1,0 +1,92 @@
+"""Turns a lesson's jupytext source into an nbgrader source notebook.
+
+A cell's header gives its role: `answer="x"`, `check="x"`, `hidden="x"`, `written="x"` (the last
+three may add `points=N`), or `tags=["experiment"]`. An answer may add `needed_by=["tool", ...]`.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import jupytext
+
+from autograder.notebook.cells import EXPERIMENT_TAG, KEEP_GOING_TAG, SETUP_ID, Cell, Notebook
+from autograder.notebook.ipynb import new_cell, new_notebook
+
+DEFAULT_POINTS = {"check": 1, "hidden": 2, "written": 2}
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+
+
+def read_lesson(path: Path) -> Notebook:
+    """The set-up cell is empty until the keys are recorded.
+
+    The text of `opening.md`, beside the chapters, is added to every lesson's first cell.
+    """
+    setup = {"jupyter": {"source_hidden": True}, **_nbgrader(SETUP_ID, points=0)}
+    cells = [new_cell("code", "", SETUP_ID, setup)]
+    section, count = "intro", 0
+    for cell in _cells(path):
+        if graded := _graded_cell(cell):
+            cells.append(graded)
+            section, count = graded["id"].split("-")[0], 0
+            continue
+        # Counted from the last exercise, so that an edit elsewhere leaves the id alone.
+        count += 1
+        is_experiment = EXPERIMENT_TAG in cell.metadata.get("tags", [])
+        metadata = {"tags": [EXPERIMENT_TAG, KEEP_GOING_TAG]} if is_experiment else {}
+        cells.append(new_cell(cell.cell_type, cell.source, f"{section}-{count}", metadata))
+    if (opening := path.parent.with_name("opening.md")).exists():
+        first, heading, rest = cells[1]["source"].partition("\n\n## ")
+        cells[1]["source"] = (
+            f"{first}\n\n{opening.read_text(encoding='utf-8').strip()}{heading}{rest}"
+        )
+    return new_notebook(cells, {"kernelspec": KERNEL, "language_info": {"name": "python"}})
+
+
+def declared_needs(path: Path) -> dict[str, list[str]]:
+    """For each tool that runs this lesson, the exercises that must pass."""
+    needs: dict[str, list[str]] = {}
+    for cell in _cells(path):
+        for tool in cell.metadata.get("needed_by", []):
+            needs.setdefault(tool, []).append(cell.metadata["answer"])
+    return needs
+
+
+def _cells(path: Path) -> Any:
+    return jupytext.reads(path.read_text(encoding="utf-8"), fmt="py:percent").cells
+
+
+def _graded_cell(cell: Any) -> Cell | None:
+    kind = next((k for k in ("answer", *DEFAULT_POINTS) if k in cell.metadata), None)
+    if kind is None:
+        return None
+    name, source = cell.metadata[kind], cell.source
+    if kind == "answer":
+        return new_cell("code", source, name, _nbgrader(name, solution=True))
+    points = cell.metadata.get("points", DEFAULT_POINTS[kind])
+    if kind == "written":
+        # The heading stays in the learner's edition, and finds the cell if its metadata is lost.
+        source = (
+            f"**Your answer** (`{name}`):\n\n"
+            f"<!-- BEGIN SOLUTION -->\n{source}\n<!-- END SOLUTION -->"
+        )
+        return new_cell("markdown", source, name, _nbgrader(name, solution=True, points=points))
+    if kind == "hidden":
+        source = (
+            f"# Hidden cases for {name} run here when the notebook is graded.\n"
+            f"### BEGIN HIDDEN TESTS\n{source}\n### END HIDDEN TESTS"
+        )
+    cell_id = f"{name}-{kind}"
+    metadata = {"tags": [KEEP_GOING_TAG], **_nbgrader(cell_id, points=points)}
+    return new_cell("code", source, cell_id, metadata)
+
+
+def _nbgrader(grade_id: str, solution: bool = False, points: float | None = None) -> dict[str, Any]:
+    flags = {
+        "schema_version": 3,
+        "grade_id": grade_id,
+        "grade": points is not None,
+        "solution": solution,
+        "locked": not solution,
+        "task": False,
+    }
+    return {"nbgrader": flags if points is None else {**flags, "points": points}}

@@ -1,0 +1,1 @@
+"""One check: observe an answer, then judge it against a key."""

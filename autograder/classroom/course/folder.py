@@ -1,0 +1,153 @@
+"""The course folder: an ordinary nbgrader course, with `private/` beside its usual folders."""
+
+import contextlib
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import filelock
+
+from autograder.disk.json_files import read_json, write_json
+from autograder.disk.writing import write_atomically
+from autograder.errors import InputError, say
+
+FORMAT = 1
+_CONFIG = """\
+from pathlib import Path
+
+from autograder.classroom.nbgrader_plugin import configure
+
+c = get_config()  # noqa: F821
+configure(c, Path(__file__).resolve().parent)
+
+# Your own nbgrader settings go below.
+"""
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+
+    @classmethod
+    def open(cls, root: Path) -> "Course":
+        course = cls(root.resolve())
+        if not (
+            about := read_json(course.private / "course.json", None) if root.is_dir() else None
+        ):
+            raise InputError(f"{root} is not a course folder. Make one with `nlpcourse init DIR`.")
+        if about["format"] > FORMAT:
+            raise InputError(f"{root} was made by a newer release of the course. Please update.")
+        return course
+
+    @classmethod
+    def create(cls, root: Path, originals: Path) -> "Course":
+        """Copy in the chapters that `root` lacks. Nothing that is there already is changed."""
+        course = cls(root.resolve())
+        chapters = sorted({path.parent for path in originals.glob("*/*.ipynb")})
+        if not chapters:
+            raise InputError(
+                "This copy of the course has no solutions, so it can't be taught from."
+            )
+        if not course.private.is_dir():
+            if root.exists() and any(not entry.name.startswith(".") for entry in root.iterdir()):
+                raise InputError(f"{root} is not empty. Name a new folder for the course.")
+            course.private.mkdir(mode=0o700, parents=True)
+        with course.locked():
+            if not (course.private / "course.json").exists():
+                about = {"format": FORMAT, "secret": secrets.token_hex(32)}
+                write_json(course.private / "course.json", about)
+            if not (course.root / "nbgrader_config.py").exists():
+                write_atomically(course.root / "nbgrader_config.py", _CONFIG)
+            (course.root / "submitted").mkdir(exist_ok=True)
+            for original in chapters:
+                Chapter(course, original.name).copy_from(original)
+        return cls.open(root)
+
+    @property
+    def private(self) -> Path:
+        return self.root / "private"
+
+    @property
+    def gradebook(self) -> Path:
+        return self.root / "gradebook.db"
+
+    @property
+    def secret(self) -> str:
+        return str(read_json(self.private / "course.json", None)["secret"])
+
+    @property
+    def chapters(self) -> list[str]:
+        return sorted({path.parent.name for path in self.root.glob("solutions/*/*.ipynb")})
+
+    def chapter(self, name: str) -> "Chapter":
+        name = name.rstrip("/\\")
+        if name not in self.chapters:
+            raise InputError(
+                f"{self.root} has no chapter {name!r}, only {', '.join(self.chapters)}."
+            )
+        return Chapter(self, name)
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """One command at a time. The system frees the lock if its holder is killed."""
+        lock = filelock.FileLock(self.private / "lock")
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            say("Another command is working on this course; waiting for it to finish.")
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+@dataclass(frozen=True)
+class Chapter:
+    course: Course
+    name: str
+
+    @property
+    def source(self) -> Path:
+        return self.course.root / "solutions" / self.name
+
+    @property
+    def release(self) -> Path:
+        return self.course.root / "notebooks" / self.name
+
+    @property
+    def private(self) -> Path:
+        return self.course.private / self.name
+
+    def folder(self, stage: str, student: str) -> Path:
+        """`stage` is submitted, autograded or feedback."""
+        return self.course.root / stage / student / self.name
+
+    def submitters(self) -> list[str]:
+        students = self.course.root.glob("submitted/[!.]*")
+        return sorted(path.name for path in students if any((path / self.name).glob("[!.]*")))
+
+    def notebooks(self) -> list[Path]:
+        return sorted(self.source.glob("[!.]*.ipynb"))
+
+    def supporting_files(self) -> dict[str, bytes]:
+        """Data and modules that the instructor has put beside the notebooks."""
+        found = {}
+        for path in sorted(self.source.rglob("*")):
+            parts = path.relative_to(self.source).parts
+            generated = any(part.startswith((".", "__pycache__")) for part in parts)
+            if path.is_file() and path.suffix != ".ipynb" and not generated:
+                found["/".join(parts)] = path.read_bytes()
+        return found
+
+    def copy_from(self, original: Path) -> None:
+        # The mark is made last, so that an interrupted copy is finished, and a chapter or a
+        # notebook that the instructor has deleted stays deleted.
+        if (mark := self.private / "copied").exists():
+            return
+        for pattern, folder in [("*.ipynb", self.source), ("*.toml", self.private)]:
+            for path in original.glob(pattern):
+                if not (folder / path.name).exists():
+                    write_atomically(folder / path.name, path.read_bytes())
+        write_atomically(mark, "")

@@ -1,0 +1,227 @@
+"""nbgrader's gradebook, read and written in SQL.
+
+Its own classes commit after every cell and sum scores on every load. Here a submission is one
+transaction, so that a killed grader leaves all of it or none.
+"""
+
+import contextlib
+import os
+import sqlite3
+import sysconfig
+import tempfile
+import uuid
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from autograder.disk.writing import write_atomically
+from autograder.errors import InputError
+
+COURSE_ID = "nlpcourse"
+
+Place = tuple[str, str]  # a notebook's name and a cell's id
+
+
+@dataclass(frozen=True)
+class Student:
+    id: str
+    first_name: str | None = None
+    last_name: str | None = None
+    email: str | None = None
+    lms_user_id: str | None = None
+
+    @property
+    def name(self) -> str:
+        return " ".join(filter(None, [self.first_name, self.last_name]))
+
+
+@dataclass(frozen=True)
+class Mark:
+    auto: float | None
+    manual: float | None
+    extra: float | None
+    needs_marking: bool
+    comment: str = ""
+
+    @property
+    def score(self) -> float:
+        return ((self.auto or 0) if self.manual is None else self.manual) + (self.extra or 0)
+
+
+def _sql_time(moment: datetime | None) -> str | None:
+    return moment.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S.%f") if moment else None
+
+
+class Gradebook:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.sql = connection.execute
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.sql("BEGIN IMMEDIATE")
+        try:
+            yield
+        except BaseException:
+            self.sql("ROLLBACK")
+            raise
+        self.sql("COMMIT")
+
+    def find(self, table: str, **where: Any) -> str | None:
+        condition = " AND ".join(f"{column} = ?" for column in where)
+        row = self.sql(f"SELECT id FROM {table} WHERE {condition}", [*where.values()]).fetchone()
+        return row[0] if row else None
+
+    def put(self, table: str, where: Mapping[str, Any], **values: Any) -> str:
+        """Update the row that matches, or add it. Table and column names are never a user's."""
+        if (row := self.find(table, **where)) is None:
+            full = {"id": uuid.uuid4().hex, **where, **values}
+            marks = ", ".join("?" * len(full))
+            self.sql(f"INSERT INTO {table} ({', '.join(full)}) VALUES ({marks})", [*full.values()])
+            return str(full["id"])
+        if values:
+            columns = ", ".join(f"{column} = ?" for column in values)
+            self.sql(f"UPDATE {table} SET {columns} WHERE id = ?", [*values.values(), row])
+        return row
+
+    def students(self) -> dict[str, Student]:
+        rows = self.sql("SELECT id, first_name, last_name, email, lms_user_id FROM student")
+        return {row[0]: Student(*row) for row in rows}
+
+    def put_student(self, student: Student) -> None:
+        known = {column: value for column, value in vars(student).items() if value}
+        self.put("student", {"id": known.pop("id")}, **known)
+
+    def submitters(self, chapter: str) -> set[str]:
+        query = "SELECT student_id FROM submitted_assignment WHERE assignment_id = ?"
+        return {row[0] for row in self.sql(query, [self.find("assignment", name=chapter)])}
+
+    def cells(self, chapter: str) -> list[tuple[str, str, str, str, str]]:
+        """Each cell's notebook id, notebook name, id, name and type."""
+        return self.sql(
+            "SELECT n.id, n.name, c.id, c.name, c.type FROM base_cell c "
+            "JOIN notebook n ON n.id = c.notebook_id WHERE n.assignment_id = ?",
+            [self.find("assignment", name=chapter)],
+        ).fetchall()
+
+    def add_rows(self, chapter: str, submission: str) -> dict[Place, tuple[str, str]]:
+        """Give a submission the rows that nbgrader expects. Returns where each cell's are."""
+        notebooks: dict[str, str] = {}
+        found = {}
+        for notebook_id, notebook, cell_id, cell, kind in self.cells(chapter):
+            if notebook not in notebooks:
+                where = {"assignment_id": submission, "notebook_id": notebook_id}
+                notebooks[notebook] = self.find("submitted_notebook", **where) or self.put(
+                    "submitted_notebook", where, flagged=False
+                )
+            row = [uuid.uuid4().hex, notebooks[notebook], cell_id]
+            if kind != "SolutionCell":
+                columns = "id, notebook_id, cell_id, needs_manual_grade"
+                self.sql(f"INSERT OR IGNORE INTO grade ({columns}) VALUES (?, ?, ?, 1)", row)
+                found[notebook, cell] = (notebooks[notebook], cell_id)
+            if kind != "GradeCell":
+                self.sql(
+                    "INSERT OR IGNORE INTO comment (id, notebook_id, cell_id) VALUES (?, ?, ?)", row
+                )
+        return found
+
+    def save(
+        self,
+        chapter: str,
+        student: str,
+        scores: Mapping[Place, float | None],
+        changed: Collection[Place],
+        flagged: Collection[str],
+    ) -> None:
+        """A score of None waits for a person. So does a manual mark whose answer has `changed`."""
+        with self.transaction():
+            self.put_student(Student(student))
+            where = {"assignment_id": self.find("assignment", name=chapter), "student_id": student}
+            submission = self.put("submitted_assignment", where)
+            for place, (notebook, cell) in self.add_rows(chapter, submission).items():
+                score = scores.get(place, 0)
+                self.sql(
+                    "UPDATE grade SET auto_score = ?, needs_manual_grade = CASE "
+                    "WHEN manual_score IS NULL THEN ? ELSE needs_manual_grade OR ? END "
+                    "WHERE notebook_id = ? AND cell_id = ?",
+                    [score, score is None, place in changed, notebook, cell],
+                )
+                if place[0] in flagged:
+                    self.put("submitted_notebook", {"id": notebook}, flagged=True)
+
+    def save_lateness(
+        self,
+        chapter: str,
+        student: str,
+        times: tuple[datetime | None, datetime, datetime],
+        penalties: Mapping[str, float],
+    ) -> None:
+        """`times`: when it came, the class's deadline, and the student's own."""
+        submitted, due, own_due = times
+        assignment = self.put("assignment", {"name": chapter}, duedate=_sql_time(due))
+        extension = datetime.fromtimestamp(0, UTC) + max(own_due - due, timedelta(0))
+        submission = self.put(
+            "submitted_assignment",
+            {"assignment_id": assignment, "student_id": student},
+            timestamp=_sql_time(submitted),
+            extension=_sql_time(extension),  # SQLite keeps an interval as a time since 1970
+        )
+        for name, penalty in penalties.items():
+            self.sql(
+                "UPDATE submitted_notebook SET late_submission_penalty = ? "
+                "WHERE assignment_id = ? AND notebook_id = ?",
+                [penalty, submission, self.find("notebook", name=name, assignment_id=assignment)],
+            )
+
+    def marks(self, chapter: str) -> dict[str, dict[Place, Mark]]:
+        """Every student's marks. An answer cell has a comment and no score."""
+        joins = (
+            "JOIN base_cell c ON c.id = x.cell_id JOIN notebook n ON n.id = c.notebook_id "
+            "JOIN submitted_notebook sn ON sn.id = x.notebook_id "
+            "JOIN submitted_assignment s ON s.id = sn.assignment_id WHERE s.assignment_id = ?"
+        )
+        start, where = (
+            "SELECT s.student_id, n.name, c.name",
+            [self.find("assignment", name=chapter)],
+        )
+        query = f"{start}, manual_comment FROM comment x {joins} AND manual_comment != ''"
+        comments = {(row[0], row[1], row[2]): row[3] for row in self.sql(query, where)}
+        found: dict[str, dict[Place, Mark]] = defaultdict(dict)
+        for (student, notebook, cell), comment in comments.items():
+            found[student][notebook, cell] = Mark(None, None, None, False, comment)
+        query = f"{start}, auto_score, manual_score, extra_credit, needs_manual_grade FROM grade x"
+        for student, notebook, cell, auto, manual, extra, waits in self.sql(
+            f"{query} {joins}", where
+        ):
+            comment = comments.get((student, notebook, cell), "")
+            found[student][notebook, cell] = Mark(auto, manual, extra, bool(waits), comment)
+        return dict(found)
+
+
+@contextlib.contextmanager
+def open_gradebook(path: Path, create: bool = False) -> Iterator[Gradebook]:
+    if not path.exists():
+        if not create:
+            raise InputError(f"{path} is missing. Restore it: it holds the manual marks.")
+        _create(path)
+    try:
+        with contextlib.closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as db:
+            yield Gradebook(db)
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"The gradebook {path} can't be used: {error}.") from error
+
+
+def _create(path: Path) -> None:
+    from nbgrader.api import Gradebook as Stock
+
+    # nbgrader runs `alembic` by name, and the environment may not be activated.
+    search = os.environ.get("PATH", os.defpath)
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), search])
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            Stock(f"sqlite:///{folder}/draft.db", COURSE_ID).close()
+            write_atomically(path, Path(folder, "draft.db").read_bytes())
+    finally:
+        os.environ["PATH"] = search

@@ -1,0 +1,132 @@
+"""Grades one submission from its bytes. It touches neither the course folder nor the gradebook,
+so it can run on any machine."""
+
+import base64
+import contextlib
+import functools
+import hashlib
+from dataclasses import dataclass, field
+
+from autograder.classroom.course.gradebook import Place
+from autograder.classroom.course.prepare import Assignment
+from autograder.classroom.grading.result import CellReport
+from autograder.classroom.intake.submission import Files, Submission, find_work
+from autograder.notebook.cells import (
+    Cell,
+    Notebook,
+    exercises,
+    exercises_as_in,
+    grade_id,
+    is_hidden,
+    points,
+    role,
+)
+from autograder.notebook.identify import is_blank
+from autograder.notebook.ipynb import notebook_text
+from autograder.running.experiments import experiment_warnings
+from autograder.running.marking import Marks, imported_modules, mark
+from autograder.running.runner import Fault
+from autograder.running.sandbox import Policy, launcher
+
+
+@dataclass
+class Graded:
+    scores: dict[Place, float | None] = field(default_factory=dict)  # None: a person must mark it
+    notebooks: dict[str, str] = field(default_factory=dict)  # as text, for the formgrader
+    # What the feedback and the report need: for each notebook, each graded cell's verdict.
+    cells: dict[str, dict[str, CellReport]] = field(default_factory=dict)
+    unreadable: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def grade_submission(assignment: Assignment, files: Files, policy: Policy) -> Graded:
+    try:
+        work = find_work(files, assignment.masters)
+    except Exception as error:  # one strange file must not stop the class
+        why = f"the grader could not make sense of it ({error!r})"
+        work = Submission(unreadable=dict.fromkeys(assignment.masters, why), notes=[why])
+    graded = Graded(unreadable=work.unreadable, notes=work.notes)
+    preload = sorted(
+        {m for master in assignment.masters.values() for m in imported_modules(master)}
+    )
+    beside = {
+        name: base64.b64encode(content).decode()
+        for name, content in {**work.extras, **assignment.files}.items()
+    }
+    for name, master in assignment.masters.items():
+        if name not in work.notebooks:
+            for cell in filter(points, master["cells"]):
+                graded.scores[name, grade_id(cell)] = None if name in work.unreadable else 0
+            # The formgrader needs a notebook to put the marks on.
+            graded.notebooks[name] = notebook_text(_stand_in(master, work.unreadable.get(name)))
+            continue
+        notebook = work.notebooks[name].notebook
+        launch = functools.partial(launcher(policy, preload), files=beside)
+        keys = assignment.visible[name], assignment.hidden[name]
+        marks = mark(notebook, master, *keys, launch, policy.limits, preload)
+        _tally(graded, name, notebook, master, marks)
+        _show_outputs(notebook, marks)
+        graded.notebooks[name] = notebook_text(notebook)
+    return graded
+
+
+def _tally(graded: Graded, name: str, notebook: Notebook, master: Notebook, marks: Marks) -> None:
+    stubs, cells = exercises(master), graded.cells.setdefault(name, {})
+    for exercise in exercises_as_in(master, notebook).values():
+        answer = hashlib.sha256(exercise.answer["source"].encode(errors="replace")).hexdigest()[:16]
+        for cell in exercise.graded_cells:
+            if exercise.written:
+                is_task = cell["metadata"]["nbgrader"].get("task")
+                blank = not is_task and is_blank(cell, stubs[exercise.name].answer)
+                score = 0.0 if blank else None
+                about = CellReport(answer=answer, status="unattempted" if blank else "written")
+            else:
+                verdict = marks.verdicts[grade_id(cell)]
+                score = points(cell) if verdict.passed else 0.0
+                about = CellReport(
+                    answer=answer,
+                    status=verdict.status,
+                    message=verdict.message,
+                    mistake=verdict.mistake,
+                )
+            graded.scores[name, grade_id(cell)] = score
+            cells[grade_id(cell)] = about
+    notes = list(marks.notes)
+    for index, result in marks.results.items():
+        if result.lost or result.fault in (Fault.TIME, Fault.MEMORY, Fault.EXIT):
+            which = grade_id(notebook["cells"][index]) or f"Cell {index + 1}"
+            notes.append(f"{which} stopped with {result.error}")
+    if any(verdict.status == "failed" for verdict in marks.verdicts.values()):
+        with contextlib.suppress(RecursionError, MemoryError):
+            notes += experiment_warnings(notebook)
+    graded.notes += [f"{name}: {note}" for note in notes[:20]]
+
+
+def _show_outputs(notebook: Notebook, marks: Marks) -> None:
+    """Plain text only, and shaped so that nbgrader would score each cell as we did."""
+    for index, cell in enumerate(notebook["cells"]):
+        result = marks.results.get(index)
+        if role(cell) == "test":
+            verdict = marks.verdicts[grade_id(cell)]
+            printed = result.output if result and not is_hidden(cell) else ""
+            if verdict.passed:
+                _set_outputs(cell, printed + verdict.message, None)
+            else:
+                _set_outputs(cell, printed, verdict.message)
+        elif result:
+            _set_outputs(cell, result.output, result.error)
+
+
+def _set_outputs(cell: Cell, printed: str, error: str | None) -> None:
+    if printed:
+        cell["outputs"].append({"output_type": "stream", "name": "stdout", "text": printed})
+    if error:
+        shown = {"ename": "CheckFailed", "evalue": error, "traceback": [error]}
+        cell["outputs"].append({"output_type": "error", **shown})
+
+
+def _stand_in(master: Notebook, problem: str | None) -> Notebook:
+    told = f"This is a blank copy. {problem or 'The notebook was not handed in'}."
+    first = {"cell_type": "code", "id": "notice", "metadata": {}, "source": "", "outputs": []}
+    _set_outputs(first, "", told)
+    return {**master, "cells": [{**first, "execution_count": None}, *master["cells"]]}

@@ -1,0 +1,72 @@
+"""Grades one submission inside Gradescope's container: `python -m ... /autograder`."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from autograder.classroom.course.prepare import Assignment
+from autograder.classroom.grading.grade_one import Graded, grade_submission
+from autograder.classroom.intake.submission import read_files
+from autograder.disk.json_files import write_json
+from autograder.notebook.cells import grade_id, is_hidden, points
+from autograder.running.sandbox import Policy, close_launchers, isolation_problem
+
+NOBODY = 65534
+
+
+def results(assignment: Assignment, graded: Graded) -> dict[str, Any]:
+    """Written answers are left to Gradescope's manual grading."""
+    tests: list[dict[str, Any]] = []
+    for number, (notebook, exercise) in enumerate(assignment.exercises, 1):
+        for part, cell in enumerate(exercise.tests, 1):
+            verdict = graded.cells.get(notebook, {}).get(grade_id(cell))
+            absent = graded.unreadable.get(notebook, f"{notebook}.ipynb was not handed in")
+            tests.append(
+                {
+                    "name": f"{exercise.name} ({'hidden' if is_hidden(cell) else 'visible'})",
+                    "number": f"{number}.{part}",
+                    "score": graded.scores.get((notebook, grade_id(cell))) or 0,
+                    "max_score": points(cell),
+                    "status": "passed" if verdict and verdict["status"] == "passed" else "failed",
+                    "output": verdict["message"] if verdict else absent,
+                    "output_format": "text",
+                    "visibility": "after_published" if is_hidden(cell) else "visible",
+                }
+            )
+    score = sum(test["score"] for test in tests)
+    return {
+        "score": score,
+        "output": "\n".join(graded.notes),
+        "output_format": "text",
+        "tests": tests,
+    }
+
+
+def _policy(root: Path, packages: list[str]) -> Policy:
+    if not isolation_problem():
+        data = root / "source" / "course" / "data"
+        return Policy(packages=tuple(packages), readable=(str(data),), concealed=(str(root),))
+    # Containers often forbid namespaces. There the container is the wall against the outside, and
+    # file permissions keep an unprivileged user from the keys and the results.
+    if os.geteuid() != 0:
+        sys.exit(f"Students' code can't be isolated ({isolation_problem()}), and this is not root.")
+    for folder in (root / "source" / "private", root / "results"):
+        folder.chmod(0o700)
+    return Policy(isolate=False, user=NOBODY)
+
+
+def main(root: Path) -> None:
+    private = root / "source" / "private"
+    saved = json.loads((private / "assignment.json").read_bytes())
+    (root / "results").mkdir(exist_ok=True)
+    policy = _policy(root, saved.pop("packages"))
+    assignment = Assignment(**saved, files=read_files(private / "files").contents)
+    graded = grade_submission(assignment, read_files(root / "submission"), policy)
+    close_launchers()
+    write_json(root / "results" / "results.json", results(assignment, graded))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())

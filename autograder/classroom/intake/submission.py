@@ -1,0 +1,181 @@
+"""Finds the chapter's notebooks among a student's files, whatever they are called."""
+
+import ast
+import os
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from autograder.classroom.intake.archives import is_junk, unpack
+from autograder.disk.decoding import decode
+from autograder.errors import InputError
+from autograder.notebook.cells import Notebook, exercises, exercises_as_in, role
+from autograder.notebook.identify import best_template, is_blank
+from autograder.notebook.ipynb import MAX_NOTEBOOK_BYTES, new_cell, new_notebook, parse_notebook
+from autograder.notebook.repair import Repaired, repair
+
+TIMESTAMP = "timestamp.txt"  # nbgrader's own name
+MAX_FILES = 500
+MAX_SUBMISSION_BYTES = 2 * MAX_NOTEBOOK_BYTES
+MAX_EXTRA_BYTES = 5 * 2**20
+_COPY_NUMBER = re.compile(r"(?:\((\d{1,4})\)|[- ](?:copy ?)?(\d{1,4}))\.", re.IGNORECASE)
+
+
+@dataclass
+class Files:
+    contents: dict[str, bytes] = field(default_factory=dict)
+    refused: dict[str, str] = field(default_factory=dict)  # name: why
+
+
+@dataclass
+class Submission:
+    notebooks: dict[str, Repaired] = field(default_factory=dict)
+    unreadable: dict[str, str] = field(default_factory=dict)  # notebook: why
+    extras: dict[str, bytes] = field(default_factory=dict)  # modules and data that it may use
+    notes: list[str] = field(default_factory=list)
+
+
+def read_files(folder: Path) -> Files:
+    files, size = Files(), 0
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not is_junk(name))
+        for path in (Path(parent, name) for name in sorted(names)):
+            name = path.relative_to(folder).as_posix()
+            if is_junk(name) or name == TIMESTAMP:
+                continue
+            try:
+                if path.is_symlink() or not path.is_file():  # it could point at the solutions
+                    raise InputError("it is a link or a device, not a file")
+                if len(files.contents) >= MAX_FILES:
+                    raise InputError(f"the submission is over the limit of {MAX_FILES} files")
+                if (own := path.stat().st_size) > MAX_NOTEBOOK_BYTES:
+                    raise InputError(f"it is over the limit of {MAX_NOTEBOOK_BYTES >> 20} MB")
+                if (size := size + own) > MAX_SUBMISSION_BYTES:
+                    raise InputError(f"the submission is over {MAX_SUBMISSION_BYTES >> 20} MB")
+                files.contents[name] = path.read_bytes()
+            except (InputError, OSError) as error:
+                files.refused[name] = str(error)
+    return files
+
+
+def notebook_named(file: str, masters: Mapping[str, Notebook]) -> str | None:
+    """A guess for a file whose content can't tell."""
+    plain = re.sub(r"\W|_", "", unicodedata.normalize("NFC", PurePosixPath(file).name).lower())
+    fitting = [name for name in masters if re.sub(r"\W|_", "", name.lower()) in plain]
+    return max(fitting, key=len, default=None)
+
+
+def read_any(name: str, content: bytes) -> Notebook | None:
+    """None for a file that never was a notebook. Raises InputError for a damaged one."""
+    if name.lower().endswith(".py") and b"with check(" in content:
+        return _script_as_notebook(content)
+    try:
+        return parse_notebook(content)
+    except InputError:
+        if ".ipynb" in name.lower() or b'"cell_type"' in content[:2000]:
+            raise
+        return None
+
+
+def _script_as_notebook(content: bytes) -> Notebook:
+    """An editor's "export as script": a cell for each statement, and text for what lies between."""
+    text = decode(content[: 2**20]).replace("\r\n", "\n")
+    try:
+        nodes = ast.parse(text).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise InputError(f"it is a script that Python can't read ({error})") from None
+    lines, cells, done = text.split("\n"), [], 0
+    for node in nodes[:2000]:
+        start = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])]) - 1
+        if comments := "\n".join(line.lstrip("# ") for line in lines[done:start]).strip():
+            cells.append(new_cell("markdown", comments, "", {}))
+        is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        done = node.end_lineno or start
+        cells.append(
+            new_cell("markdown" if is_text else "code", "\n".join(lines[start:done]), "", {})
+        )
+    return new_notebook(cells, {})
+
+
+def preference(name: str, repaired: Repaired, master: Notebook) -> tuple[int, bool, int]:
+    """Among copies handed in together: the most answers, a real notebook, the latest download."""
+    stubs, own = exercises(master), exercises_as_in(master, repaired.notebook)
+    answered = sum(not is_blank(own[key].answer, stub.answer) for key, stub in stubs.items())
+    number = _COPY_NUMBER.search(PurePosixPath(name).name)
+    return answered, not name.lower().endswith(".py"), int(number[1] or number[2]) if number else 0
+
+
+def find_work(files: Files, masters: Mapping[str, Notebook]) -> Submission:
+    found, problems = Submission(), dict(files.refused)
+    copies: dict[str, dict[str, Repaired]] = {}
+    for name, content in _unzipped(files.contents, problems).items():
+        try:
+            notebook = read_any(name, content)
+        except InputError as error:
+            problems[name] = str(error)
+            continue
+        if notebook is None:
+            found.extras[name] = content
+        elif lesson := lesson_of(name, notebook, masters):
+            copies.setdefault(lesson, {})[name] = repair(notebook, masters[lesson])
+        else:
+            problems[name] = "it is none of this chapter's notebooks"
+    for lesson, master in masters.items():
+        if own := copies.get(lesson):
+            name = max(own, key=lambda name: preference(name, own[name], master))
+            found.notebooks[lesson] = own[name]
+            if len(own) > 1:
+                found.notes.append(f"{len(own)} copies of {lesson} were handed in; graded {name}")
+            elif name != f"{lesson}.ipynb":
+                found.notes.append(f"{name} was graded as {lesson}.ipynb")
+            found.notes += [f"{lesson}: {note}" for note in own[name].notes]
+    _account_for_the_rest(found, problems, masters)
+    return found
+
+
+def lesson_of(name: str, notebook: Notebook, masters: Mapping[str, Notebook]) -> str | None:
+    """By content. A notebook with the right name and no sign of any exercise is a blank."""
+    if lesson := best_template(notebook, dict(masters)):
+        return lesson
+    is_foreign = any(role(cell) in ("answer", "test") for cell in notebook["cells"])
+    return None if is_foreign else notebook_named(name, masters)
+
+
+def _unzipped(contents: dict[str, bytes], problems: dict[str, str]) -> dict[str, bytes]:
+    flat = {}
+    for name, content in contents.items():
+        if not content.startswith(b"PK\x03\x04") or name.lower().endswith((".docx", ".npz")):
+            flat[name] = content
+            continue
+        try:
+            budget = MAX_SUBMISSION_BYTES - sum(map(len, flat.values()))
+            flat.update({f"{name}/{e.name}": e.read() for e in unpack(content, budget, MAX_FILES)})
+        except InputError as error:
+            problems[name] = str(error)
+    return flat
+
+
+def _account_for_the_rest(
+    found: Submission, problems: dict[str, str], masters: Mapping[str, Notebook]
+) -> None:
+    """A notebook that may be in a file that we can't read is unreadable, and not a zero."""
+    for name in found.extras:
+        is_export = name.lower().endswith((".html", ".htm", ".pdf"))
+        if not name.lower().endswith(".py") and (is_export or not found.notebooks):
+            problems[name] = "it is not a notebook"
+        elif not found.notebooks:
+            problems[name] = "it is a script with none of the checks"
+    found.notes += [f"{name} was not graded: {why}" for name, why in problems.items()]
+    for lesson in (name for name in masters if name not in found.notebooks):
+        suspects = [name for name in problems if notebook_named(name, masters) in (lesson, None)]
+        if suspects:
+            found.unreadable[lesson] = f"{suspects[0]}: {problems[suspects[0]]}"
+        else:
+            found.notes.append(f"{lesson}.ipynb was not handed in")
+    kept, size = {}, 0
+    for name, content in sorted(found.extras.items(), key=lambda extra: len(extra[1])):
+        if name not in problems and (size := size + len(content)) <= MAX_EXTRA_BYTES:
+            kept[name] = kept[PurePosixPath(name).name] = content
+    found.extras = kept

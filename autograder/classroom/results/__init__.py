@@ -1,0 +1,1 @@
+"""From the gradebook to feedback, reports and exported grades."""

@@ -1,0 +1,1 @@
+"""Bytes, text and tables on disk, for both packages."""

@@ -1,0 +1,149 @@
+"""Runs a repaired notebook's tests elsewhere, and judges what comes back here."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from autograder.checking.judge import Verdict, judge
+from autograder.checking.keys import Key, VisibleKeys
+from autograder.notebook.cells import (
+    CHECK_CALL,
+    Cell,
+    Exercise,
+    Notebook,
+    exercises_as_in,
+    grade_id,
+    is_hidden,
+    is_run,
+    role,
+)
+from autograder.notebook.identify import as_handed_out
+from autograder.running.runner import Fault, Step
+from autograder.running.supervisor import CellResult, Launch, Limits, supervise
+
+_IMPORT = re.compile(r"^(?:from|import) ([\w.]+)", re.MULTILINE)
+
+
+@dataclass
+class Marks:
+    verdicts: dict[str, Verdict] = field(default_factory=dict)  # by the test cell's id
+    results: dict[int, CellResult] = field(default_factory=dict)  # by cell index; none is hidden
+    notes: list[str] = field(default_factory=list)
+
+
+def imported_modules(template: Notebook) -> list[str]:
+    sources = "\n".join(cell["source"] for cell in template["cells"] if is_run(cell))
+    return list(dict.fromkeys(_IMPORT.findall(sources)))
+
+
+def mark(
+    notebook: Notebook,
+    template: Notebook,
+    visible: VisibleKeys,
+    hidden: Mapping[str, Key] | None,
+    launch: Launch,
+    limits: Limits,
+    preload: list[str],
+    conceal: bool = True,
+) -> Marks:
+    """Without `hidden` keys only visible tests run. `conceal` is for grading, not self-study."""
+    marks, cells = Marks(), notebook["cells"]
+    found = exercises_as_in(template, notebook).values()
+    index_of = {id(cell): index for index, cell in enumerate(cells)}
+    skip: list[list[int]] = []
+    failing: set[str] = set()
+    # Two processes, so that nothing that the student will read was made by one that saw a hidden
+    # input.
+    for secret, keys in [(False, visible["keys"]), (True, hidden)]:
+        tests = {index_of[id(t)]: e for e in found for t in e.tests if is_hidden(t) == secret}
+        if secret:  # a blank stays blank, and an answer that hangs would hang again
+            tests = {i: e for i, e in tests.items() if not _settled(e, cells[i], marks)}
+        if keys is None or not (tests or not secret):
+            continue
+        steps = _steps(cells, {i: keys.get(exercise.name) for i, exercise in tests.items()})
+        results = supervise(steps, launch, limits, skip, preload)
+        if not secret:
+            marks.results = results
+        for index, exercise in sorted(tests.items()):
+            verdict = _verdict(
+                exercise, cells[index], results[index], keys, visible, failing, secret and conceal
+            )
+            answer = marks.results.get(index_of[id(exercise.answer)], CellResult())
+            if (
+                answer.error
+                and answer.fault is not Fault.BLANK
+                and not verdict.passed
+                and not secret
+            ):
+                verdict = _blame_answer_cell(exercise.name, verdict, answer.error)
+            marks.verdicts[grade_id(cells[index])] = verdict
+            if not verdict.passed:
+                failing.add(exercise.name)
+    if hidden is not None and conceal:
+        for exercise in found:
+            _withhold_memorised(exercise, marks)
+    return marks
+
+
+def _steps(cells: list[Cell], tests: dict[int, Key | None]) -> list[Step]:
+    steps = []
+    for index, cell in enumerate(cells):
+        if index in tests:
+            key = tests[index]
+            steps.append(Step(cell=index, source=cell["source"], seed=key["seed"] if key else 0))
+        elif is_run(cell):
+            steps.append(Step(cell=index, source=cell["source"]))
+        elif role(cell) == "test" and not CHECK_CALL.search(cell["source"]):
+            # A plain test may define what a later one uses.
+            steps.append(Step(cell=index, source=as_handed_out(cell)))
+    return steps
+
+
+def _settled(exercise: Exercise, test: Cell, marks: Marks) -> bool:
+    """Give the hidden test its verdict without a run, if the visible one showed a blank."""
+    earlier = [marks.verdicts.get(grade_id(other)) for other in exercise.tests]
+    blank = next((v for v in earlier if v and v.status == "unattempted"), None)
+    if blank:
+        marks.verdicts[grade_id(test)] = blank
+    return blank is not None
+
+
+def _verdict(
+    exercise: Exercise,
+    test: Cell,
+    result: CellResult,
+    keys: Mapping[str, Key],
+    visible: VisibleKeys,
+    failing: set[str],
+    conceal: bool,
+) -> Verdict:
+    name = exercise.name
+    if result.error is not None:
+        if result.fault is Fault.BLANK:
+            return Verdict("unattempted", f"{name}: not done yet.")
+        reason = "A hidden test fails." if conceal and not result.lost else result.error
+        return Verdict("failed", f"✗ {name}: {reason}")
+    if not CHECK_CALL.search(test["source"]):
+        return Verdict("passed", f"✓ {name}: the test passes.")
+    if result.observed is None or name not in keys:
+        return Verdict("failed", f"✗ {name}: the check reported nothing.")
+    return judge(name, result.observed, keys[name], visible["defines"], failing, conceal)
+
+
+def _blame_answer_cell(name: str, verdict: Verdict, error: str) -> Verdict:
+    detail = "" if verdict.status == "unattempted" else f"\n{verdict.message}"
+    return Verdict("failed", f"✗ {name}: its cell stops with {error}{detail}", verdict.mistake)
+
+
+def _withhold_memorised(exercise: Exercise, marks: Marks) -> None:
+    """Visible values are no secret. Right on them and on nothing else is not a near miss."""
+    checks = {is_hidden(t): grade_id(t) for t in exercise.tests if CHECK_CALL.search(t["source"])}
+    if len(checks) < 2:
+        return
+    shown, unseen = marks.verdicts[checks[False]], marks.verdicts[checks[True]]
+    if shown.passed and not unseen.passed and not unseen.partly_right:
+        message = (
+            f"{unseen.message}\nIt is right on the visible cases alone, which earns no points."
+        )
+        marks.verdicts[checks[False]] = Verdict("failed", message)
+        marks.notes.append(f"Right on the visible cases alone, so no points: {exercise.name}")

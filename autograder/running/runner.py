@@ -1,0 +1,138 @@
+"""The process in which a learner's code runs. It holds no key: it reports what it sees, a line of
+JSON for each event, and the supervisor makes of that what it will."""
+
+import contextlib
+import enum
+import importlib
+import io
+import json
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, NotRequired, TypedDict
+
+from autograder.checking.watchdog import TimeLimit, Watchdog
+from autograder.running.loader import (
+    Namespace,
+    SkipCell,
+    new_namespace,
+    run_statement,
+    run_test,
+    statements,
+)
+
+MAX_OUTPUT_CHARACTERS = 4_000
+
+
+class Fault(enum.StrEnum):
+    """Why a cell stopped."""
+
+    BLANK = "blank"  # it reached a stub
+    TIME = "time"
+    MEMORY = "memory"
+    EXIT = "exit"
+    CRASH = "crash"
+    ERROR = "error"
+
+
+_FAULTS = {
+    NotImplementedError: Fault.BLANK,
+    TimeLimit: Fault.TIME,
+    MemoryError: Fault.MEMORY,
+    SystemExit: Fault.EXIT,
+}
+
+
+class Step(TypedDict):
+    cell: int
+    source: str
+    seed: NotRequired[int]  # only tests have one
+
+
+class Job(TypedDict):
+    steps: list[Step]
+    skip: list[list[int]]  # [cell, statement] pairs that brought an earlier process down
+    seconds: float
+    preload: list[str]
+
+
+class _Output(io.TextIOWrapper):
+    """Keeps the start of what a cell prints, and drops the rest as it comes."""
+
+    def __init__(self) -> None:
+        super().__init__(open(os.devnull, "wb"), encoding="utf-8")  # noqa: SIM115
+        self.kept = ""
+
+    def write(self, text: str) -> int:
+        self.kept += text[: MAX_OUTPUT_CHARACTERS + 1 - len(self.kept)]
+        return len(text)
+
+
+def run_job(job: Job, channel: int) -> None:
+    def send(**event: Any) -> None:
+        data = memoryview((json.dumps(event) + "\n").encode())
+        while data:
+            data = data[os.write(channel, data) :]
+
+    for name in job["preload"]:  # slow imports must not count against the first cell's time
+        with contextlib.suppress(Exception):
+            importlib.import_module(name)
+    sys.path.insert(0, os.getcwd())  # as in Jupyter, for a helper module beside the notebook
+    namespace, pid = new_namespace(), os.getpid()
+    for step in job["steps"]:
+        sys.stdout = sys.stderr = output = _Output()
+        result = _run_step(step, job, namespace, send)
+        if os.getpid() != pid:  # the code forked, and only one process may report
+            os._exit(0)
+        send(done=step["cell"], output=output.kept, **result)
+
+
+def _run_step(step: Step, job: Job, namespace: Namespace, send: Callable[..., None]) -> Any:
+    cell = step["cell"]
+    if "seed" in step:
+        send(start=[cell, 0])
+        try:
+            return {"observed": run_test(step["source"], namespace, step["seed"])}
+        except BaseException as error:
+            return _failure(error)
+    try:
+        compiled = statements(step["source"])
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        return _failure(error)
+    errors = []
+    for number, statement in enumerate(compiled):
+        if [cell, number] in job["skip"]:
+            continue
+        send(start=[cell, number])
+        try:
+            with Watchdog(job["seconds"]):
+                run_statement(statement, namespace)
+        except SkipCell:
+            break
+        except BaseException as error:
+            errors.append(_failure(error))
+    return errors[0] if errors else {}
+
+
+def _failure(error: BaseException) -> dict[str, str]:
+    return {"error": _summary(error), "fault": _FAULTS.get(type(error), Fault.ERROR)}
+
+
+def _summary(error: BaseException) -> str:
+    if isinstance(error, TimeLimit):
+        return "TimeLimit: it ran too long, and was interrupted"
+    if isinstance(error, SyntaxError):
+        return f"{type(error).__name__}: {error.msg}, at `{(error.text or '').strip()[:200]}`"
+    return f"{type(error).__name__}: {str(error)[:500]}"
+
+
+def main() -> None:
+    job = json.loads(sys.stdin.buffer.readline())
+    channel = os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    run_job(job, channel)
+    os._exit(0)  # without waiting for any thread that the notebook left running
+
+
+if __name__ == "__main__":
+    main()

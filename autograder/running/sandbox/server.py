@@ -1,0 +1,180 @@
+"""The fork server. On its control socket, `J` brings a job's socket and `K` ends that job."""
+
+import contextlib
+import gc
+import importlib
+import json
+import os
+import select
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NoReturn
+
+import psutil
+
+from autograder.running.runner import run_job
+from autograder.running.sandbox import confine
+from autograder.running.sandbox.policy import MAX_TASKS, Policy, place_files
+
+_CHANNEL = 3
+_WATCH_SECONDS = 0.1
+
+
+class Server:
+    def __init__(self, policy: Policy, preload: list[str]) -> None:
+        self.policy = policy
+        for name in preload:
+            with contextlib.suppress(Exception):  # the notebook's own import will report it
+                importlib.import_module(name)
+        _warm_up()
+        self.rules = confine.view(policy) if policy.isolate else []
+        self.baseline = psutil.Process().memory_info()
+        gc.collect()
+        gc.freeze()  # or the collector would copy every page into every child
+
+    def problem(self) -> str | None:
+        """Try an empty job: a child says why it can't confine itself, and else nothing."""
+        try:
+            if self.policy.isolate:
+                confine.seccomp_filter()
+        except OSError as error:
+            return str(error)
+        ours, theirs = socket.socketpair()
+        with ours, tempfile.TemporaryDirectory() as folder:
+            ours.shutdown(socket.SHUT_WR)
+            child = self.spawn(theirs.detach(), Path(folder))
+            told = ours.recv(4096).decode()
+            os.waitpid(child, 0)
+        return None if told == "confined" else told or "its process died"
+
+    def serve(self, control: socket.socket) -> None:
+        while descriptors := socket.recv_fds(control, 1, 1)[1]:
+            folder = Path(tempfile.mkdtemp(prefix="autograder-"))
+            child = self.spawn(descriptors[0], folder)
+            try:
+                while not select.select([control], [], [], _WATCH_SECONDS)[0]:
+                    if self.is_over_limits(child):
+                        _kill_descendants(child)
+            finally:
+                _end(child)
+                shutil.rmtree(folder, ignore_errors=True)
+            if not control.recv(1):
+                return
+            control.sendall(b"null\n")
+
+    def is_over_limits(self, child: int) -> bool:
+        """Resource limits hold for one process, and the one on processes never holds for root."""
+        tasks = memory = 0
+        family = psutil.Process(child).children(recursive=True)
+        for process in family:
+            with contextlib.suppress(psutil.Error):
+                tasks += process.num_threads()
+                memory += process.memory_info().rss
+        allowed = self.baseline.rss + (self.policy.megabytes << 20)
+        return tasks > MAX_TASKS or (memory > allowed and sum(map(_own_memory, family)) > allowed)
+
+    def spawn(self, channel: int, folder: Path) -> int:
+        """The child only keeps the namespaces; the job runs in its child."""
+        if child := os.fork():
+            os.close(channel)
+            return child
+        try:
+            os.dup2(channel, _CHANNEL)
+            null = os.open(os.devnull, os.O_RDWR)
+            for standard in range(3):
+                os.dup2(null, standard)
+            os.closerange(_CHANNEL + 1, 2**16)
+            if self.policy.isolate:
+                confine.enter_namespaces()
+            confine.die_with_parent()
+            if not os.fork():
+                self.work(folder)
+            os.close(_CHANNEL)
+            os.wait()
+        except OSError as error:
+            os.write(_CHANNEL, str(error).encode())
+        finally:
+            os._exit(0)
+
+    def work(self, folder: Path) -> NoReturn:
+        os.setsid()  # or a signal to its process group would reach the server
+        if self.policy.isolate:
+            confine.replace_root(self.rules, folder)
+            confine.drop_privileges()
+            folder = confine.SCRATCH
+        elif (user := self.policy.user) is not None:
+            os.chown(folder, user, user)
+            os.setgroups([])
+            os.setgid(user)
+            os.setuid(user)
+        confine.die_with_parent()
+        confine.set_limits(self.baseline.vms + (self.policy.megabytes << 20), self.policy.isolate)
+        os.chdir(folder)
+        os.environ.update(HOME=str(folder), TMPDIR=str(folder))
+        tempfile.tempdir = None
+        with open(_CHANNEL, "rb", closefd=False) as channel:
+            request = channel.readline()
+        if request:
+            job, files = json.loads(request)
+            place_files(files, folder)
+            run_job(job, _CHANNEL)
+        else:
+            os.write(_CHANNEL, b"confined")
+        os._exit(0)
+
+
+def _own_memory(process: psutil.Process) -> int:
+    """Counts pages that are shared since a fork only once, which is slow to find out."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        try:
+            return int(process.memory_full_info().pss)
+        except psutil.AccessDenied:
+            return int(process.memory_info().rss)
+    return 0
+
+
+def _warm_up() -> None:
+    """Pay once for what these libraries import or probe on first use."""
+    importlib.import_module("IPython.core.inputtransformer2")
+    if torch := sys.modules.get("torch"):
+        model = torch.nn.LSTM(2, 2)
+        model(torch.zeros(2, 1, 2))[0].sum().backward()
+        torch.optim.Adam(model.parameters()).step()
+
+
+def _kill_descendants(child: int) -> None:
+    """In a sandbox, the death of the job's first process takes all the others with it."""
+    for process in psutil.Process(child).children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+
+
+def _end(child: int) -> None:
+    """A finished job leaves by itself within moments; any other is killed."""
+    give_up = time.monotonic() + 0.05
+    while not os.waitpid(child, os.WNOHANG)[0]:
+        if time.monotonic() > give_up:
+            _kill_descendants(child)
+            os.kill(child, signal.SIGCONT)
+        time.sleep(0.002)
+
+
+def main() -> None:
+    control = socket.socket(fileno=os.dup(0))
+    control.setblocking(True)
+    with control.makefile("rb") as requests:
+        settings, preload = json.loads(requests.readline())
+    server = Server(Policy(**settings), preload)
+    with contextlib.suppress(ConnectionError):  # the grader has gone, and so do we
+        control.sendall(json.dumps(server.problem()).encode() + b"\n")
+        server.serve(control)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The commands' arguments and printed output, by audience."""

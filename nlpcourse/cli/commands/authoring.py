@@ -1,0 +1,45 @@
+"""Commands for those who write lessons."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from autograder.errors import InputError
+from nlpcourse import settings
+
+
+def build(
+    check: Annotated[bool, typer.Option("--check", help="Write nothing; fail if stale.")] = False,
+) -> None:
+    """Generate both editions of the notebooks, and the values that the checks expect."""
+    from autograder.authoring.build import build as build_editions
+
+    if not any(settings.SOLUTIONS.glob("*/*.py")):
+        raise InputError("This copy of the course has no lesson sources to build from.")
+    stale = build_editions(settings.SOLUTIONS, settings.NOTEBOOKS, not check, settings.TOOL_NEEDS)
+    for path in stale:
+        print("Stale:" if check else "Wrote", path.relative_to(settings.ROOT).as_posix())
+    if check and stale:
+        print("Run `nlpcourse build` to bring them up to date.")
+        raise typer.Exit(1)
+    if not stale:
+        print("Every notebook is up to date.")
+
+
+def book(
+    out: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("book"),
+    answers: Annotated[bool, typer.Option(help="Show the reference answers.")] = True,
+    executed: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the run notebooks here, and reuse them."),
+    ] = None,
+    chapter: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this chapter; may be repeated.")
+    ] = None,
+) -> None:
+    """Run the course, and render it as a static site that needs no network."""
+    from nlpcourse.cli.book import write_book
+
+    write_book(out, answers, executed, chapter or ())
+    print(f"Wrote {out / 'index.html'}")

@@ -1,0 +1,66 @@
+"""`nlpcourse collect`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nlpcourse.cli.commands.options import (
+    ChapterName,
+    CourseFolder,
+    Encoding,
+    open_chapter,
+)
+
+if TYPE_CHECKING:
+    pass
+
+
+def collect(
+    chapter: ChapterName,
+    source: Annotated[Path, typer.Argument(help="A Canvas or Moodle zip, or a folder.")],
+    course: CourseFolder,
+    roster: Annotated[Path | None, typer.Option(metavar="FILE", help="The class list.")] = None,
+    deadline: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Such as '2027-03-01 23:59+09:00'.")
+    ] = None,
+    late_penalty: Annotated[
+        float | None,
+        typer.Option(min=0, max=100, metavar="PERCENT", help="Off the score, for each day begun."),
+    ] = None,
+    grace: Annotated[
+        float | None, typer.Option(min=0, metavar="MINUTES", help="Not yet counted as late.")
+    ] = None,
+    extensions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="CSV: student, deadline.")
+    ] = None,
+    times: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="CSV: student, submitted.")
+    ] = None,
+    encoding: Encoding = None,
+) -> None:
+    """Bring in a download of submissions, and list whatever can't be placed."""
+    from autograder.classroom.course.prepare import load_assignment
+    from autograder.classroom.intake import collect as intake
+    from autograder.classroom.intake.times import parse_time
+
+    opened, due = open_chapter(course, chapter), parse_time(deadline) if deadline else None
+    options = intake.Options(roster, due, late_penalty, grace, extensions, times, encoding)
+    with opened.course.locked():
+        result = intake.collect(opened, load_assignment(opened), source, options)
+    print(f"Collected {len(result.new)} new or changed; {len(result.unchanged)} unchanged.")
+    for note in result.notes:
+        print(f"  {_printable(note)}")
+    if result.missing:
+        print(f"Nothing from {len(result.missing)}: {', '.join(result.missing)}")
+    if result.unplaced:
+        print(f"Could not place {len(result.unplaced)} (see {course / 'unplaced' / opened.name}):")
+    for name, why in result.unplaced.items():
+        print(_printable(f"  {name}: {why}"))
+    if not (result.new or result.unchanged):
+        raise typer.Exit(1)
+
+
+def _printable(text: str) -> str:
+    """A file's name could hold codes that a terminal obeys."""
+    return "".join(character if character.isprintable() else "?" for character in text)

@@ -1,0 +1,37 @@
+"""What the instructors' commands share."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from autograder.classroom.course.folder import Chapter
+    from autograder.classroom.results.standing import Standing
+
+ChapterName = Annotated[str, typer.Argument(metavar="CHAPTER", help="Such as 01_parsing.")]
+
+CourseFolder = Annotated[Path, typer.Option(metavar="DIR", help="The folder that `init` made.")]
+
+ZipFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Default: in the course.")]
+
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Of tables that are not Unicode, such as gbk.")
+]
+
+
+def open_chapter(course: Path, chapter: str) -> "Chapter":
+    from autograder.classroom.course.folder import Course
+
+    return Course.open(course).chapter(chapter)
+
+
+def print_statuses(everyone: list["Standing"]) -> None:
+    from autograder.classroom.results.standing import MEANINGS
+
+    counts = Counter(standing.status for standing in everyone)
+    for status in filter(counts.__contains__, MEANINGS):
+        names = [standing.student.id for standing in everyone if standing.status == status]
+        who = f" ({', '.join(names)})" if status != "graded" and len(names) <= 5 else ""
+        print(f"{counts[status]:5} {status}: {MEANINGS[status]}{who}")

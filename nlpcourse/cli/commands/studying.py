@@ -1,0 +1,128 @@
+"""Commands for learners."""
+
+import dataclasses
+import difflib
+import json
+import sys
+import textwrap
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from autograder.errors import InputError
+from nlpcourse import settings
+
+if TYPE_CHECKING:
+    from autograder.study.self_check import Report
+
+
+def lab(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("my-course"),
+    port: Annotated[int | None, typer.Option(help="JupyterLab's port.")] = None,
+    browser: Annotated[bool, typer.Option(help="Open a browser window.")] = True,
+) -> None:
+    """Open your own copy of the notebooks in JupyterLab. An update keeps your answers."""
+    from nlpcourse.cli.learner_folder import open_lab, prepare_workspace
+
+    for message in prepare_workspace(folder, settings.NOTEBOOKS):
+        print(message, file=sys.stderr)
+    open_lab(folder, port, browser)
+
+
+def check(
+    path: Annotated[Path, typer.Argument(help="A notebook, or a folder of them.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
+    hidden: Annotated[bool, typer.Option("--all", help="Run the hidden cases too.")] = False,
+) -> None:
+    """Run the checks of your saved notebooks, without their experiments."""
+    from autograder.notebook.ipynb import find_notebooks
+    from autograder.study.self_check import check_notebook
+    from nlpcourse.index import GLOSSARY, INDEX
+
+    reports, unreadable = [], 0
+    for notebook in find_notebooks(path):
+        try:
+            report = check_notebook(
+                notebook, settings.NOTEBOOKS, settings.SOLUTIONS if hidden else None
+            )
+        except InputError as error:
+            if path.is_file():
+                raise
+            print(f"Error: {error}", file=sys.stderr)
+            unreadable += 1
+            continue
+        if report is None:
+            if notebook.name not in (INDEX, GLOSSARY):
+                print(f"Skipped {notebook}: it has none of the course's checks.", file=sys.stderr)
+            continue
+        reports.append(report)
+        if not as_json:
+            _print_notebook(notebook, report)
+        for warning in report.warnings:
+            print(f"Warning: {notebook}: {warning}", file=sys.stderr)
+    if not reports:
+        raise InputError(f"{path} holds no course notebook that could be checked.")
+    outcomes = [outcome for report in reports for outcome in report.outcomes]
+    if as_json:
+        print(json.dumps([dataclasses.asdict(outcome) for outcome in outcomes], indent=1))
+    else:
+        _print_progress(reports)
+    if unreadable or any(outcome.status != "passed" for outcome in outcomes):
+        raise typer.Exit(1)
+
+
+def _print_notebook(path: Path, report: "Report") -> None:
+    print(path)
+    for outcome in report.outcomes:
+        if outcome.status != "unattempted":
+            print(textwrap.indent(outcome.message, "  "))
+    if blank := [o.exercise for o in report.outcomes if o.status == "unattempted"]:
+        text = f"not done yet: {', '.join(blank)}"
+        print(textwrap.fill(text, 96, initial_indent="  ", subsequent_indent="    "))
+    print(flush=True)
+
+
+def _print_progress(reports: list["Report"]) -> None:
+    chapters: dict[str, Counter[str]] = defaultdict(Counter)
+    for report in reports:
+        chapters[report.lesson.split("/")[0]].update(o.status for o in report.outcomes)
+    for chapter, counts in sorted(chapters.items()):
+        bar = "#" * (20 * counts["passed"] // max(counts.total(), 1))
+        failed = f", {counts['failed']} failed" if counts["failed"] else ""
+        print(f"{chapter:16} [{bar:.<20}] {counts['passed']} of {counts.total()} passed{failed}")
+
+
+def solution(exercise: Annotated[str, typer.Argument(help="Its id, such as is_tree.")]) -> None:
+    """Show an exercise's reference answer, and why it works."""
+    from rich.console import Console
+    from rich.syntax import Syntax
+
+    from autograder.authoring.catalogue import Entry, read_catalogue
+    from autograder.notebook.cells import defined_names, exercises
+    from autograder.notebook.ipynb import read_edition
+
+    known = []
+    for lesson, notebook in read_edition(settings.SOLUTIONS).items():
+        for name, found in exercises(notebook).items():
+            known.append(name)
+            source = found.answer["source"]
+            if exercise not in (name, *([] if found.written else defined_names(source))):
+                continue
+            lines = [line for line in source.splitlines() if " SOLUTION" not in line]
+            print(f"{name}, in {lesson}\n")
+            if found.written:
+                print("\n".join(lines[1:]).strip())
+                return
+            Console(soft_wrap=True).print(
+                Syntax("", "python", theme="ansi_light").highlight("\n".join(lines))
+            )
+            entry = read_catalogue(settings.SOLUTIONS / f"{lesson}.toml").get(name, Entry())
+            print(textwrap.fill(entry.explanation, 96))
+            return
+    if not known:
+        raise InputError("This copy of the course is for a class, and holds no solutions.")
+    close = difflib.get_close_matches(exercise, known)
+    advice = f"Did you mean {' or '.join(close)}?" if close else "Its id stands under its heading."
+    raise InputError(f"There is no exercise called {exercise!r}. {advice}")

@@ -1,0 +1,88 @@
+"""Commands for instructors."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nlpcourse.cli.commands.options import (
+    ChapterName,
+    CourseFolder,
+    ZipFile,
+    open_chapter,
+    print_statuses,
+)
+
+if TYPE_CHECKING:
+    pass
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Make an nbgrader course with every chapter, its own secret and a gradebook."""
+    from nlpcourse.cli.class_grading import create_course
+
+    course = create_course(folder)
+    print(f"{folder} is a course with {', '.join(course.chapters)}.")
+    print(f"Students' work goes in {folder / 'submitted' / 'STUDENT' / 'CHAPTER'}.")
+
+
+def release(chapter: ChapterName, course: CourseFolder, out: ZipFile = None) -> None:
+    """Make the students' zip from the course's notebooks as they now are. Marks are kept."""
+    from autograder.classroom.course.prepare import prepare
+    from nlpcourse.cli.class_grading import LIBRARIES
+    from nlpcourse.cli.release import write_release
+
+    opened = open_chapter(course, chapter)
+    out = out or course / "release" / f"{opened.name}.zip"
+    with opened.course.locked():
+        assignment = prepare(opened, LIBRARIES, force=True)
+        write_release(opened, assignment, out)
+    print(f"Wrote {out}")
+    print(f"{len(assignment.exercises)} exercises, {assignment.points:g} points")
+
+
+def gradescope(chapter: ChapterName, course: CourseFolder, out: ZipFile = None) -> None:
+    """Make an autograder zip for Gradescope. It holds hidden values: keep it from students."""
+    from autograder.classroom.course.prepare import prepare
+    from nlpcourse.cli.class_grading import LIBRARIES
+    from nlpcourse.cli.gradescope import write_autograder
+
+    opened = open_chapter(course, chapter)
+    out = out or course / "gradescope" / f"{opened.name}.zip"
+    with opened.course.locked():
+        assignment = prepare(opened, LIBRARIES)
+    write_autograder(assignment, out)
+    written = sum(exercise.points for _, exercise in assignment.exercises if exercise.written)
+    print(f"Wrote {out}")
+    print(f"Autograder points: {assignment.points - written:g}. To mark by hand: {written:g}.")
+
+
+def grade(
+    chapter: ChapterName,
+    course: CourseFolder,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Grade unchanged work too.")] = False,
+    seconds: Annotated[float, typer.Option(min=1, help="CPU time for one statement.")] = 10,
+    memory: Annotated[int, typer.Option(min=256, help="Megabytes for a student's code.")] = 1024,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Send the jobs to a Dask cluster.")
+    ] = None,
+    no_sandbox: Annotated[
+        bool, typer.Option("--no-sandbox", help="Run students' code with your own rights.")
+    ] = False,
+) -> None:
+    """Grade what is new or changed. Manual marks and comments are kept."""
+    from nlpcourse.cli.class_grading import grade_chapter, policy_for
+
+    opened = open_chapter(course, chapter)
+    policy = policy_for(opened.course, not no_sandbox, seconds, memory)
+    run = grade_chapter(opened, policy, jobs, force, scheduler)
+    total = len(opened.submitters())
+    print(f"Graded {run.graded} of {total}; {total - run.graded - len(run.failures)} unchanged.")
+    if not total:
+        print(f"Work goes in {opened.folder('submitted', 'STUDENT')}; `collect` puts it there.")
+    print_statuses(run.everyone)
+    print(f"{sum(bool(standing.notes) for standing in run.everyone):5} repaired or flagged")
+    print(f"Class report: {run.report}\nFeedback: {opened.folder('feedback', 'STUDENT')}")
+    if run.failures:
+        raise typer.Exit(1)

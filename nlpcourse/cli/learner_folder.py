@@ -1,0 +1,92 @@
+"""The learner's own copy of the notebooks, and JupyterLab on it."""
+
+import contextlib
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from autograder.disk.writing import write_atomically
+from autograder.errors import InputError
+from autograder.notebook.ipynb import notebook_text, parse_notebook, write_notebook
+from autograder.notebook.update import fingerprint, with_work_of
+from nlpcourse.index import INDEX, front_pages
+
+COPIED = ".nlpcourse-copies.json"  # the checksum of each file as it was handed out
+HANDED_OUT = ".nlpcourse-cells.json"  # and of each of its cells
+EARLIER = ".earlier"  # hidden, so that `check` and `--from` pass over it
+
+
+def prepare_workspace(folder: Path, notebooks: Path) -> list[str]:
+    """Add missing notebooks, and update changed ones around the learner's work."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder for your copy of the course.")
+    if any(
+        folder.resolve().is_relative_to(notebooks.with_name(n)) for n in ("notebooks", "solutions")
+    ):
+        raise InputError(f"Updates replace what is in {folder}. Name another folder for your work.")
+    copied, handed_out = _record(folder / COPIED), _record(folder / HANDED_OUT)
+    files = {
+        path.relative_to(notebooks).as_posix(): path.read_bytes()
+        for path in sorted(notebooks.glob("*/**/[!.]*"))
+        if path.is_file() and ".ipynb_checkpoints" not in path.parts
+    }
+    files.update({name: notebook_text(n).encode() for name, n in front_pages(notebooks).items()})
+    messages = []
+    for name, content in files.items():
+        own, newest = folder / name, _checksum(content)
+        if own.exists() and copied.setdefault(name, newest) == newest:
+            pass
+        elif not own.exists() or _checksum(own.read_bytes()) == copied[name]:
+            write_atomically(own, content)
+        else:
+            try:
+                messages.append(_bring_up_to_date(folder, name, content, handed_out.get(name)))
+            except InputError:
+                messages.append(f"{name} has a newer version. Rename yours to get that one too.")
+                continue
+        copied[name] = newest
+        with contextlib.suppress(InputError):
+            handed_out[name] = list(map(fingerprint, parse_notebook(content)["cells"]))
+    write_atomically(folder / HANDED_OUT, json.dumps(handed_out))
+    write_atomically(folder / COPIED, json.dumps(copied, indent=1))
+    return [f"Your notebooks are in {folder.resolve()}", *messages]
+
+
+def _record(path: Path) -> dict[str, Any]:
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        return dict(json.loads(path.read_bytes()))
+    return {}
+
+
+def _bring_up_to_date(folder: Path, name: str, content: bytes, cells: list[str] | None) -> str:
+    """Raises InputError, with nothing changed, unless both files are notebooks."""
+    own = folder / name
+    before = own.read_bytes()
+    merged = with_work_of(parse_notebook(before), parse_notebook(content), cells)
+    kept = (folder / EARLIER / name).with_stem(f"{own.stem}-{_checksum(before)[:8]}")
+    write_atomically(kept, before)
+    write_notebook(own, merged)
+    return f"{name} is updated, with your answers in it. Your old copy is {kept}"
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def open_lab(folder: Path, port: int | None, browser: bool) -> None:
+    from jupyterlab.labapp import LabApp
+
+    root = folder.resolve()
+    options = [f"--ServerApp.root_dir={root}", f"--LabApp.default_url=/lab/tree/{INDEX}"]
+    options += [f"--port={port}"] if port else []
+    options += [] if browser else ["--no-browser"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most containers
+        options.append("--allow-root")
+    # Kernels start in their notebook's folder, where a relative path would mean something else.
+    for name in ("NLPCOURSE_MIRROR", "NLPCOURSE_CACHE"):
+        if (value := os.environ.get(name)) and "://" not in value:
+            os.environ[name] = str(Path(value).expanduser().resolve())
+    os.chdir(root)
+    LabApp.launch_instance(options)

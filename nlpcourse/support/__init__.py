@@ -1,0 +1,1 @@
+"""What the rest of the package leans on, and no lesson imports."""

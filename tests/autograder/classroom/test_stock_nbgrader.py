@@ -1,0 +1,120 @@
+"""A course made by `init` works with nbgrader's own commands, and they score as ours do."""
+
+import copy
+import json
+
+import pytest
+from helpers import (
+    LEARNER,
+    START,
+    answered,
+    cell_of,
+    cli,
+    code,
+    exported,
+    hand_in,
+    insert_after,
+    mistaken,
+    needs_sandbox,
+    run,
+)
+
+from autograder.errors import InputError
+from autograder.notebook.cells import exercises, role
+
+EXPERIMENT = code("open(__import__('os').environ['SIGN'], 'w')", tags=["experiment"])
+NOSY = """import warnings
+warnings.warn("harmless")
+def masked_mean(values, mask):
+    print("SEEN", tuple(values.shape))
+    if len(values) > 2:
+        raise ValueError(f"SEEN {tuple(values.shape)}")
+    return values[mask].mean()"""
+
+
+def nbgrader(course, *arguments):
+    result = run(*arguments, module="nbgrader", cwd=course.root)
+    assert result.returncode == 0, result.stderr
+    return result.stdout + result.stderr
+
+
+@needs_sandbox
+def test_autograde_and_feedback(course, tmp_path, monkeypatch):
+    monkeypatch.setenv("SIGN", str(tmp_path / "an experiment ran"))
+    right = insert_after(answered(START), "pick_scores", EXPERIMENT)
+    right["cells"].remove(cell_of(right, "setup"))
+    hand_in(course, "right", right)
+    wrong = mistaken(START, "pick_scores", "wrong-axis")
+    near_miss = NOSY.replace("len(values) > 2", "len(values) > 2 and values.isinf().any()")
+    hand_in(course, "mistaken", answered(START, pick_scores=wrong, masked_mean=near_miss))
+    blank = copy.deepcopy(LEARNER[START])
+    for cell in blank["cells"]:
+        if role(cell) == "test":
+            cell["metadata"]["tags"] = ["experiment"]
+    hand_in(course, "blank", blank)
+
+    assert "checksum" not in nbgrader(course, "autograde", "00_start")
+    stock = exported(course)
+    assert {name: row["score"] for name, row in stock.items()} == {
+        "right": "12",
+        "mistaken": "7",
+        "blank": "0",
+    }
+    assert not (tmp_path / "an experiment ran").exists()
+    nbgrader(course, "generate_feedback", "00_start")
+    page = (course.root / "feedback/mistaken/00_start/start.html").read_text("utf-8")
+    assert "You pick along the time axis" in page and "raised ValueError" in page
+    assert "SEEN (2, 3)" in page and "SEEN (4, 6)" not in page and "index_fill" not in page
+
+    cli("grade", "00_start", "--course", course.root)
+    assert exported(course) == stock
+    nbgrader(course, "generate_feedback", "00_start", "--force")
+    assert "You pick along" in (course.root / "feedback/mistaken/00_start/start.html").read_text(
+        "utf-8"
+    )
+
+
+def test_generate_assignment_and_validate(course):
+    released = course.root / "notebooks/00_start/start.ipynb"
+    ours = json.loads(released.read_bytes())
+    nbgrader(course, "generate_assignment", "00_start", "--force")
+    assert json.loads(released.read_bytes())["cells"] == ours["cells"]
+    assert "passes all the tests" in nbgrader(course, "validate", "solutions/00_start/start.ipynb")
+    assert "masked_mean: not done yet" in nbgrader(course, "validate", released)
+
+
+def test_each_course_has_its_own_secret_and_init_overwrites_nothing(course, tmp_path):
+    hidden = "private/00_start/start.hidden.json"
+    cli("init", tmp_path / "other")
+    assert (tmp_path / "other" / hidden).read_bytes() != (course.root / hidden).read_bytes()
+    work, secret = hand_in(course, "a", b"work"), course.secret
+    cli("init", course.root)
+    assert (work.read_bytes(), course.secret) == (b"work", secret)
+    with pytest.raises(InputError, match="not empty"):
+        cli("init", tmp_path)
+    with pytest.raises(InputError, match="no chapter 'nope', only 00_start"):
+        cli("grade", "nope", "--course", course.root)
+
+
+@needs_sandbox
+@pytest.mark.parametrize(
+    "chapter", ["02_seq2seq", "03_attention", "04_transformer", "05_moshi", "06_confusion"]
+)
+def test_right_answers_earn_every_automatic_point_in_the_sandbox(course, chapter):
+    lessons = [lesson for lesson in LEARNER if lesson.startswith(chapter)]
+    for lesson in lessons:
+        hand_in(course, "right", answered(lesson), lesson)
+    cli("grade", chapter, "--course", course.root, "--jobs", 1)
+    tasks = [task for lesson in lessons for task in exercises(LEARNER[lesson]).values()]
+    wanted = sum(task.points for task in tasks if not task.written)
+    assert float(exported(course, chapter=chapter)["right"]["score"]) == wanted
+
+
+def test_the_demo(tmp_path):
+    shown = cli("demo", tmp_path / "demo").stdout
+    rows = [line.replace("│", " ").split() for line in shown.splitlines() if line.startswith("│")]
+    scores = {row[0]: float(row[2]) for row in rows}
+    assert scores["blank"] == 0 < scores["mistaken"] < scores["right"]
+    feedback = shown.partition("Feedback: ")[2].splitlines()[0]
+    with open(feedback, encoding="utf-8") as page:
+        assert "Hint:" in page.read()

@@ -1,0 +1,137 @@
+"""JupyterLab and the formgrader, in a real browser."""
+
+import contextlib
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+
+import pytest
+from helpers import START, answered, cli, exported, hand_in, mistaken, needs_sandbox
+
+from autograder.disk.writing import write_atomically
+from autograder.notebook.ipynb import write_notebook
+
+playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+@contextlib.contextmanager
+def served(command, folder, home):
+    """A page that is logged in to the Jupyter server which `command` starts."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    address = f"http://127.0.0.1:{port}"
+    (home / "jupyter").mkdir(parents=True)
+    (home / "jupyter" / "jupyter_lab_config.py").write_text(
+        "c.LabApp.news_url = None\nc.LabApp.extension_manager = 'readonly'\n"
+        "c.LabApp.check_for_updates_class = 'jupyterlab.NeverCheckForUpdate'"
+    )
+    tracker = home / "jupyter/lab/user-settings/@jupyterlab/notebook-extension"
+    write_atomically(tracker / "tracker.jupyterlab-settings", '{"windowingMode": "none"}')
+    variables = {**os.environ, "JUPYTER_TOKEN": "t", "JUPYTER_CONFIG_DIR": str(home / "jupyter")}
+    command = [sys.executable, "-m", *command, "--no-browser", f"--port={port}"]
+    server = subprocess.Popen(command, cwd=folder, env=variables)
+    try:
+        while not _answers(address):
+            assert server.poll() is None
+            time.sleep(0.2)
+        with playwright.sync_playwright() as driver:
+            browser = driver.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+            page = browser.new_page(base_url=address, viewport={"width": 1200, "height": 900})
+            page.set_default_timeout(120_000)
+            page.goto("/api?token=t")
+            yield page
+    finally:
+        server.send_signal(signal.SIGTERM)
+        server.wait()
+
+
+def _answers(address):
+    with contextlib.suppress(OSError), urllib.request.urlopen(f"{address}/api"):
+        return True
+    return False
+
+
+def run_all(page, notebook):
+    page.goto(f"/lab/tree/{notebook}?token=t&reset")
+    page.get_by_text("| Idle").wait_for()
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.get_by_text("Run All Cells", exact=True).click()
+
+
+def test_a_learner_sees_a_hint_and_operates_a_widget(tmp_path):
+    wrong = mistaken(START, "lengths_to_mask", "one-too-many")
+    write_notebook(tmp_path / f"my-course/{START}.ipynb", answered(START, lengths_to_mask=wrong))
+    with served(["nlpcourse", "lab"], tmp_path, tmp_path / "home") as page:
+        run_all(page, f"{START}.ipynb")
+        page.get_by_text("PyTorch's: ").last.wait_for(state="attached")
+        page.locator(".jp-OutputArea", has_text="yours:").wait_for(state="attached")
+        outputs = " ".join(page.locator(".jp-OutputArea").all_text_contents())
+        assert "Hint: Each short row has one True too many" in outputs
+        assert "✓ masked_mean" in outputs and "Traceback" not in outputs
+        readout = page.locator(".widget-readout")
+        readout.evaluate("node => node.scrollIntoView()")
+        readout.fill("90")
+        readout.press("Enter")
+        page.locator(".widget-html td", has_text="inf").first.wait_for()
+    assert (tmp_path / "my-course/01_parsing/3_neural.ipynb").exists()
+
+
+# A notebook's widget, the control to set, and what to set it to.
+WIDGETS = {
+    "01_parsing/1_structure": ("tree_explorer(", ".widget-readout", "2"),
+    "02_seq2seq/1_text": ("merge_explorer(", ".widget-readout", "0"),
+    "03_attention/1_align": ("alignment_explorer(", ".widget-text input", "A dog sleeps."),
+    "04_transformer/1_self_attention": ("attention_playground(", ".widget-readout", "3"),
+    "05_moshi/2_time_and_depth": ("sight_explorer(", ".widget-readout", "4"),
+    "06_confusion/1_measuring": ("response_browser(", "input[type=number]", "2"),
+}
+
+
+def test_a_widget_of_every_chapter_answers_to_its_controls(tmp_path, monkeypatch):
+    monkeypatch.delenv("NLPCOURSE_MIRROR", raising=False)
+    for lesson, (call, *_) in WIDGETS.items():
+        notebook = answered(lesson)
+        write_notebook(tmp_path / f"my-course/{lesson}.ipynb", notebook)
+        cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
+        last = next(n for n, cell in enumerate(cells) if call in cell["source"])
+        folded = [
+            {**c, "metadata": {"jupyter": {"source_hidden": True}}} for c in cells[: last + 1]
+        ]
+        write_notebook(tmp_path / f"my-course/{lesson}-short.ipynb", {**notebook, "cells": folded})
+    with served(["nlpcourse", "lab"], tmp_path, tmp_path / "home") as page:
+        for lesson, (_, selector, value) in WIDGETS.items():
+            run_all(page, f"{lesson}-short.ipynb")
+            widget = page.locator(".jp-CodeCell").last.locator(".widget-vbox").first
+            control, view = widget.locator(selector).last, widget.locator(".widget-html").last
+            before = view.inner_text()
+            control.fill(value)
+            control.press("Enter")
+            playwright.expect(view).not_to_have_text(before, use_inner_text=True, timeout=30_000)
+            assert len(view.inner_text()) > 40, f"{lesson} shows an error: {view.inner_text()}"
+
+
+@needs_sandbox
+def test_a_written_answer_is_marked_in_the_formgrader(course, tmp_path):
+    hand_in(course, "kim", answered(START))
+    cli("grade", "00_start", "--course", course.root)
+    with served(["jupyterlab", "--allow-root"], course.root, tmp_path / "home") as page:
+        page.goto("/formgrader/gradebook/00_start/start?token=t")
+        link = page.get_by_text("Submission #1").get_attribute("href")
+        with page.expect_response(lambda response: "/api/grades" in response.url):
+            page.goto(link)
+        page.get_by_text("no exponent is above 0").wait_for()
+        box = page.locator("input.score#why_the_largest")
+        box.fill("1.5")
+        with page.expect_response(lambda response: response.request.method == "PUT"):
+            box.blur()
+    row = exported(course)["kim"]
+    assert (row["status"], row["score"]) == ("graded", "13.5")

@@ -1,0 +1,98 @@
+"""Whole notebooks in a real kernel, experiments and all, on starter data at the quick scale."""
+
+import re
+import shutil
+
+import jupyter_client
+import nbclient
+import nbformat
+import pytest
+from helpers import RELEASES, SOLUTIONS, stored_by
+
+from autograder.notebook.cells import visible_keys
+from autograder.notebook.identify import as_handed_out
+from autograder.notebook.ipynb import read_edition
+from nlpcourse import settings
+from nlpcourse.results import RECORDED
+
+WITH_MODELS = ("06_confusion/2_sampling", "06_confusion/3_cures")
+NEEDS_NO_CORPUS = ("00_start/start", "04_transformer/1_self_attention", *WITH_MODELS)
+
+
+@pytest.fixture(scope="module")
+def kernel(tmp_path_factory):
+    """One kernel, emptied for each notebook: importing torch 36 times would take minutes."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("NLPCOURSE_MIRROR", raising=False)
+        # One cache for them all, as on a learner's machine, and with no corpus in it.
+        patch.setenv("NLPCOURSE_CACHE", str(tmp_path_factory.mktemp("lessons-cache")))
+        manager = jupyter_client.KernelManager(client_class="jupyter_client.AsyncKernelClient")
+        manager.start_kernel()
+    yield manager
+    manager.shutdown_kernel(now=True)
+
+
+def outputs_of(edition, lesson, tmp_path, kernel):
+    path = shutil.copytree(edition, tmp_path / "course") / f"{lesson}.ipynb"
+    notebook = nbformat.read(path, as_version=4)
+    nbformat.validate(notebook)
+    afresh = f"%reset -f\n__import__('os').chdir({str(path.parent)!r})"
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(afresh))
+    # Errors stop this as they stop "Run All": unless the cell is tagged to go on.
+    client = nbclient.NotebookClient(notebook, kernel, timeout=300)
+    client.execute()
+    client.kc.stop_channels()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert "The cache is not used" not in str(outputs)
+    if lesson in WITH_MODELS and re.search("(live model|Instruct) is skipped", str(outputs)):
+        assert "Recorded: " in str(outputs)
+        pytest.skip("The chat model is not on this machine")
+    return outputs
+
+
+@pytest.mark.parametrize("lesson", SOLUTIONS)
+def test_a_solution_runs_on_its_own_answers(lesson, tmp_path, kernel):
+    outputs = outputs_of(settings.SOLUTIONS, lesson, tmp_path, kernel)
+    assert [output.traceback for output in outputs if output.output_type == "error"] == []
+    assert "No passing check" not in str(outputs)
+    assert "application/vnd.jupyter.widget-view+json" in str(outputs)
+    assert lesson in NEEDS_NO_CORPUS or "Using the starter" in str(outputs)
+
+
+@pytest.mark.parametrize("lesson", SOLUTIONS)
+def test_a_blank_notebook_runs_to_the_end_without_a_traceback(lesson, tmp_path, kernel):
+    outputs = outputs_of(settings.NOTEBOOKS, lesson, tmp_path, kernel)
+    errors = [output.traceback for output in outputs if output.output_type == "error"]
+    assert errors and all(re.fullmatch(r"\w+: not done yet\.", "".join(e)) for e in errors), errors
+    assert "The reference answers stand in" in str(outputs)
+
+
+def code_in(notebook):
+    cells = (cell for cell in notebook["cells"] if cell["cell_type"] == "code")
+    return [as_handed_out(cell) for cell in cells]
+
+
+@pytest.fixture(scope="module", params=RELEASES)
+def stored(request, tmp_path_factory):
+    return stored_by(request.param, tmp_path_factory.mktemp("stored")) / "my-course"
+
+
+@pytest.mark.parametrize("lesson", SOLUTIONS)
+def test_a_notebook_of_an_earlier_release_still_runs(lesson, stored, tmp_path, kernel):
+    then, now = read_edition(stored)[lesson], SOLUTIONS[lesson]
+    if code_in(then) == code_in(now):  # then the solution's run, above, is this run
+        assert visible_keys(then) == visible_keys(now)
+        return
+    outputs = outputs_of(stored, lesson, tmp_path, kernel)
+    errors = ["".join(output.traceback) for output in outputs if output.output_type == "error"]
+    if lesson == "00_start/start":  # which holds one mistake
+        assert "You pick along the time axis" in errors.pop()
+    else:
+        assert "No passing check" not in str(outputs)
+    assert errors == [] and "application/vnd.jupyter.widget-view+json" in str(outputs)
+
+
+def test_every_recorded_result_that_a_lesson_names_exists():
+    text = "".join(cell["source"] for notebook in SOLUTIONS.values() for cell in notebook["cells"])
+    named = set(re.findall(r'recorded="(\w+)"', text))
+    assert named == {path.stem for path in RECORDED.glob("*.json")}
