@@ -73,6 +73,7 @@ MOVED = {
     "autograder.self_check:find_notebooks": "autograder.notebook.ipynb",
     "autograder.self_check:read_edition": "autograder.notebook.ipynb",
     "autograder.supervisor": "autograder.running.supervisor",
+    "autograder.supervisor:launch_plainly": "autograder.running.process",
     "autograder.update": "autograder.notebook.update",
     "autograder.values": "autograder.checking.values",
     "autograder.watchdog": "autograder.checking.watchdog",

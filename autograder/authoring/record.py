@@ -8,7 +8,7 @@ from autograder.authoring.catalogue import Entry
 from autograder.checking.describe import describe
 from autograder.checking.keys import FORMAT, Key, KnownMistake, VisibleKeys, seed_for
 from autograder.checking.observe import Observed
-from autograder.checking.values import Plain, rounded, type_of
+from autograder.checking.values import Plain, rounded, type_of, uncomparable
 from autograder.errors import InputError
 from autograder.notebook.cells import (
     CHECK_CALL,
@@ -51,6 +51,11 @@ def observe(
 
 def _key(solution: Notebook, exercise: Exercise, test: Cell, seed: int) -> Key:
     observed = observe(solution, exercise, test, seed)
+    if name := next(filter(None, map(uncomparable, observed["values"])), None):
+        raise InputError(
+            f"On the solution, {grade_id(test)} gives <{name}>, which can't be compared. Report "
+            "numbers, strings, arrays or containers of those, with `then=` if need be."
+        )
     faults = [v for v in observed["values"] if _is_fault(v)] + [observed["stopped"]]
     if faults[0] or not observed["values"]:
         problem = describe(faults[0]) if faults[0] else "no case at all"
@@ -68,7 +73,7 @@ def _key(solution: Notebook, exercise: Exercise, test: Cell, seed: int) -> Key:
 def _is_fault(value: Plain) -> bool:
     if type_of(value) == "raised":
         return bool(value["name"] != "ValueError")  # the one error that a statement may ask for
-    return type_of(value) in ("changed", "forbidden", "object")
+    return type_of(value) in ("changed", "forbidden")
 
 
 def _recorded(values: list[Plain], keep_words: bool) -> list[Plain]:

@@ -31,7 +31,7 @@ def _text(value: Plain) -> str:
             return f"{{{_joined(value['items'])}}}" if value["items"] else "set()"
         case "dict":
             return "{" + ", ".join(f"{_text(k)}: {_text(v)}" for k, v in value["items"]) + "}"
-        case "tensor":
+        case "tensor" | "array":
             return _tensor(value)
         case "object":
             return f"<{value['name']}>"
@@ -53,10 +53,10 @@ def _joined(items: list[Plain]) -> str:
 def _tensor(value: Plain) -> str:
     shape, items = value["shape"], value["items"]
     if not 0 < len(items) <= _SHOWN_NUMBERS or math.prod(shape) != len(items):
-        return f"<{value['kind']} tensor of shape {tuple(shape)}>"
+        return f"<{value['kind']} {value['type']} of shape {tuple(shape)}>"
     for size in reversed(shape):
         items = [items[start : start + size] for start in range(0, len(items), size)]
-    return f"tensor({_text(items[0])})"
+    return f"{value['type']}({_text(items[0])})"
 
 
 def difference(expected: Plain, got: Plain, tolerance: float) -> str | None:
@@ -70,7 +70,7 @@ def difference(expected: Plain, got: Plain, tolerance: float) -> str | None:
 def _difference(expected: Plain, got: Plain, tolerance: float, where: str) -> str | None:
     expected, got = as_list(expected), as_list(got)
     kind = type_of(expected)
-    if kind == type_of(got) == "tensor":
+    if kind == type_of(got) and kind in ("tensor", "array"):
         return _tensor_difference(expected, got, tolerance, where)
     if kind == type_of(got) == "record" and expected["name"] == got["name"]:
         parts = [(f".{k}", v, got["fields"][k]) for k, v in expected["fields"].items()]

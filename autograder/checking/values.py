@@ -24,7 +24,7 @@ def plain(value: object, depth: int = 0) -> Plain:
     if isinstance(value, int):
         return int(value) if value.bit_length() < 1024 else _opaque("huge integer")
     if isinstance(value, str):
-        return value[:MAX_ITEMS]
+        return value if len(value) <= MAX_ITEMS else _opaque(f"string of {len(value):,} characters")
     if depth > MAX_DEPTH:
         return _opaque("endlessly nested value")
     if (fields := _fields(value)) is not None:
@@ -57,6 +57,8 @@ def _plain_numeric(value: Any, depth: int) -> Plain:
     numpy, torch = sys.modules.get("numpy"), sys.modules.get("torch")
     if numpy and isinstance(value, numpy.bool_ | numpy.integer | numpy.float16 | numpy.float32):
         return plain(value.item(), depth + 1)
+    if numpy and isinstance(value, numpy.ndarray):
+        return _plain_array(value, depth)
     if not (torch and isinstance(value, torch.Tensor)):
         return _opaque(type(value).__name__)
     if value.numel() > MAX_ITEMS or value.is_complex():
@@ -64,6 +66,29 @@ def _plain_numeric(value: Any, depth: int) -> Plain:
     kind = "float" if value.is_floating_point() else "bool" if value.dtype == torch.bool else "int"
     items = value.detach().flatten().tolist()
     return {"type": "tensor", "kind": kind, "shape": list(value.shape), "items": items}
+
+
+def _plain_array(value: Any, depth: int) -> Plain:
+    kinds = {"f": "float", "i": "int", "u": "int", "b": "bool", "U": "str", "O": "object"}
+    if value.size > MAX_ITEMS or value.dtype.kind not in kinds:
+        return _opaque(f"{value.dtype} array of shape {value.shape}")
+    items = plain(value.ravel().tolist(), depth + 1)
+    return {
+        "type": "array",
+        "kind": kinds[value.dtype.kind],
+        "shape": [*value.shape],
+        "items": items,
+    }
+
+
+def uncomparable(value: Plain) -> str | None:
+    """The name of anything in `value` of which only the type is known."""
+    if type_of(value) == "object":
+        return str(value["name"])
+    if type_of(value) == "record":
+        value = list(value["fields"].values())
+    inside = value.get("items") if isinstance(value, dict) else value
+    return next(filter(None, map(uncomparable, inside)), None) if isinstance(inside, list) else None
 
 
 def _opaque(name: str) -> Plain:

@@ -1,6 +1,7 @@
 """Interrupts Python code that runs too long, on any platform and in any thread."""
 
 import ctypes
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -40,7 +41,9 @@ class Watchdog:
 
         def spent() -> float:
             waited = time.monotonic() - wall
-            return max(min(time.process_time() - cpu, waited), waited / WALL_FACTOR)
+            used = time.process_time() - cpu
+            # In a learner's kernel torch has many threads, whose time must not add up.
+            return used if math.isinf(WALL_FACTOR) else max(min(used, waited), waited / WALL_FACTOR)
 
         return spent
 

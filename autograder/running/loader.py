@@ -1,4 +1,7 @@
-"""Runs a notebook's cells, without its experiments, in a plain namespace."""
+"""Runs a notebook's cells, without its experiments, in a plain namespace of this process.
+
+That serves to record keys and to lend a lesson's functions. Scores come from `runner`.
+"""
 
 import __future__
 
@@ -57,6 +60,7 @@ def new_namespace() -> Namespace:
     namespace: Namespace = {"__name__": "__main__", LOADED: True}
     shell = _Shell(namespace)
     namespace.update(get_ipython=lambda: shell, display=lambda *args, **kwargs: None)
+    namespace["__shell__"] = namespace["get_ipython"]
     return namespace
 
 
@@ -67,6 +71,8 @@ def parse(source: str) -> tuple[str, ast.Module]:
         from IPython.core.inputtransformer2 import TransformerManager
 
         python = TransformerManager().transform_cell(source)
+        # Under a name that `from IPython import get_ipython` leaves alone.
+        python = python.replace("get_ipython().", "globals().get('__shell__', get_ipython)().")
         return python, ast.parse(python)
 
 
@@ -79,14 +85,14 @@ def statements(source: str, keep_checks: bool = False) -> list[CodeType]:
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     compiled = []
     for node in module.body:
-        if keep_checks or not _is_check(node):
+        if keep_checks or not is_check(node):
             code = compile(ast.Module([node], []), name, "exec", flags, dont_inherit=True)
             flags |= code.co_flags & __future__.annotations.compiler_flag
             compiled.append(code)
     return compiled
 
 
-def _is_check(node: ast.stmt) -> bool:
+def is_check(node: ast.stmt) -> bool:
     match node:
         case ast.With(items=[ast.withitem(context_expr=ast.Call(func=ast.Name(id="check")))]):
             return True

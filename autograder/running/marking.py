@@ -1,7 +1,7 @@
 """Runs a repaired notebook's tests elsewhere, and judges what comes back here."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from autograder.checking.judge import Verdict, judge
@@ -29,11 +29,21 @@ class Marks:
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by the test cell's id
     results: dict[int, CellResult] = field(default_factory=dict)  # by cell index; none is hidden
     notes: list[str] = field(default_factory=list)
+    doubts: dict[str, str] = field(default_factory=dict)  # failed tests that might have passed: why
 
 
 def imported_modules(template: Notebook) -> list[str]:
     sources = "\n".join(cell["source"] for cell in template["cells"] if is_run(cell))
     return list(dict.fromkeys(_IMPORT.findall(sources)))
+
+
+def libraries_for(templates: Iterable[Notebook], own: Notebook, beside: Iterable[str]) -> list[str]:
+    """What to import before the clock starts. A student's notebook never names any of it."""
+    local = {name.partition("/")[0].removesuffix(".py") for name in beside}
+    names = {name for template in templates for name in imported_modules(template)}
+    if any("optim" in cell["source"] for cell in own["cells"] if cell["cell_type"] == "code"):
+        names.add("torch._dynamo")  # which the first optimiser imports, taking seconds
+    return sorted(name for name in names if name.partition(".")[0] not in local)
 
 
 def mark(
@@ -45,6 +55,7 @@ def mark(
     limits: Limits,
     preload: list[str],
     conceal: bool = True,
+    hidden_launch: Launch | None = None,
 ) -> Marks:
     """Without `hidden` keys only visible tests run. `conceal` is for grading, not self-study."""
     marks, cells = Marks(), notebook["cells"]
@@ -61,7 +72,7 @@ def mark(
         if keys is None or not (tests or not secret):
             continue
         steps = _steps(cells, {i: keys.get(exercise.name) for i, exercise in tests.items()})
-        results = supervise(steps, launch, limits, skip, preload)
+        results = supervise(steps, (secret and hidden_launch) or launch, limits, skip, preload)
         if not secret:
             marks.results = results
         for index, exercise in sorted(tests.items()):
@@ -79,10 +90,22 @@ def mark(
             marks.verdicts[grade_id(cells[index])] = verdict
             if not verdict.passed:
                 failing.add(exercise.name)
+                if doubt := _doubt(index, cells, results, marks.results):
+                    marks.doubts[grade_id(cells[index])] = doubt
     if hidden is not None and conceal:
         for exercise in found:
             _withhold_memorised(exercise, marks)
     return marks
+
+
+def _doubt(test: int, cells: list[Cell], *runs: dict[int, CellResult]) -> str | None:
+    """The clock ended this test, or something that it may have needed."""
+    if (observed := runs[0][test].observed) and observed["blank"]:
+        return None
+    ended = [(test, runs[0][test])]
+    ended += [(i, run[i]) for run in runs for i in run if i < test and is_run(cells[i])]
+    unsure = (Fault.STALL, Fault.UNREACHED)
+    return next((f"cell {i + 1} ended with {r.error}" for i, r in ended if r.fault in unsure), None)
 
 
 def _steps(cells: list[Cell], tests: dict[int, Key | None]) -> list[Step]:
@@ -101,7 +124,8 @@ def _steps(cells: list[Cell], tests: dict[int, Key | None]) -> list[Step]:
 
 def _settled(exercise: Exercise, test: Cell, marks: Marks) -> bool:
     """Give the hidden test its verdict without a run, if the visible one showed a blank."""
-    earlier = [marks.verdicts.get(grade_id(other)) for other in exercise.tests]
+    sure = [name for name in map(grade_id, exercise.tests) if name not in marks.doubts]
+    earlier = map(marks.verdicts.get, sure)
     blank = next((v for v in earlier if v and v.status == "unattempted"), None)
     if blank:
         marks.verdicts[grade_id(test)] = blank
@@ -138,7 +162,7 @@ def _blame_answer_cell(name: str, verdict: Verdict, error: str) -> Verdict:
 def _withhold_memorised(exercise: Exercise, marks: Marks) -> None:
     """Visible values are no secret. Right on them and on nothing else is not a near miss."""
     checks = {is_hidden(t): grade_id(t) for t in exercise.tests if CHECK_CALL.search(t["source"])}
-    if len(checks) < 2:
+    if len(checks) < 2 or checks[True] in marks.doubts:
         return
     shown, unseen = marks.verdicts[checks[False]], marks.verdicts[checks[True]]
     if shown.passed and not unseen.passed and not unseen.partly_right:

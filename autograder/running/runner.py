@@ -6,22 +6,26 @@ import enum
 import importlib
 import io
 import json
+import math
+import mmap
 import os
 import sys
 from collections.abc import Callable
-from typing import Any, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
+from autograder.checking import watchdog
 from autograder.checking.watchdog import TimeLimit, Watchdog
 from autograder.running.loader import (
-    Namespace,
-    SkipCell,
-    new_namespace,
-    run_statement,
     run_test,
-    statements,
 )
 
+if TYPE_CHECKING:
+    from autograder.running.shell import Shell
+
 MAX_OUTPUT_CHARACTERS = 4_000
+WHOLE_CELL = -1  # in place of a statement's number, while the cell is being read
+_SPARE_BYTES = 128 << 20  # that a statement must leave for those after it
+_OUT_OF_MEMORY = json.dumps({"lost": "memory"}).encode() + b"\n"
 
 
 class Fault(enum.StrEnum):
@@ -32,6 +36,8 @@ class Fault(enum.StrEnum):
     MEMORY = "memory"
     EXIT = "exit"
     CRASH = "crash"
+    STALL = "stall"  # it waited too long by the clock, which may be no fault of the code
+    UNREACHED = "unreached"
     ERROR = "error"
 
 
@@ -69,49 +75,52 @@ class _Output(io.TextIOWrapper):
 
 
 def run_job(job: Job, channel: int) -> None:
-    def send(**event: Any) -> None:
-        data = memoryview((json.dumps(event) + "\n").encode())
-        while data:
-            data = data[os.write(channel, data) :]
+    from autograder.running.shell import the_shell
 
     for name in job["preload"]:  # slow imports must not count against the first cell's time
         with contextlib.suppress(Exception):
             importlib.import_module(name)
-    sys.path.insert(0, os.getcwd())  # as in Jupyter, for a helper module beside the notebook
-    namespace, pid = new_namespace(), os.getpid()
-    for step in job["steps"]:
-        sys.stdout = sys.stderr = output = _Output()
-        result = _run_step(step, job, namespace, send)
+    shell, pid = the_shell(), os.getpid()
+    watchdog.WALL_FACTOR = math.inf  # the supervisor can tell waiting from a busy machine
+    sys.path.insert(0, "")  # as in Jupyter, for a helper module beside the notebook
+
+    def send(**event: Any) -> None:
         if os.getpid() != pid:  # the code forked, and only one process may report
             os._exit(0)
+        try:
+            mmap.mmap(-1, _SPARE_BYTES).close()
+        except (OSError, MemoryError):
+            os.write(channel, _OUT_OF_MEMORY)
+            os._exit(0)
+        data = memoryview((json.dumps(event) + "\n").encode())
+        while data:
+            data = data[os.write(channel, data) :]
+
+    for step in job["steps"]:
+        sys.stdout = sys.stderr = output = _Output()
+        result = _run_step(step, job, shell, send)
         send(done=step["cell"], output=output.kept, **result)
 
 
-def _run_step(step: Step, job: Job, namespace: Namespace, send: Callable[..., None]) -> Any:
+def _run_step(step: Step, job: Job, shell: "Shell", send: Callable[..., None]) -> Any:
     cell = step["cell"]
+
+    def guard(number: int) -> Watchdog | None:
+        if [cell, number] in job["skip"]:
+            return None
+        send(start=[cell, number])
+        return Watchdog(job["seconds"])
+
     if "seed" in step:
         send(start=[cell, 0])
         try:
-            return {"observed": run_test(step["source"], namespace, step["seed"])}
+            return {"observed": run_test(step["source"], shell.user_ns, step["seed"])}
         except BaseException as error:
             return _failure(error)
-    try:
-        compiled = statements(step["source"])
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        return _failure(error)
-    errors = []
-    for number, statement in enumerate(compiled):
-        if [cell, number] in job["skip"]:
-            continue
-        send(start=[cell, number])
-        try:
-            with Watchdog(job["seconds"]):
-                run_statement(statement, namespace)
-        except SkipCell:
-            break
-        except BaseException as error:
-            errors.append(_failure(error))
-    return errors[0] if errors else {}
+    if guard(WHOLE_CELL) is None:
+        return {}
+    errors = shell.run_notebook_cell(step["source"], guard)
+    return _failure(errors[0]) if errors else {}
 
 
 def _failure(error: BaseException) -> dict[str, str]:

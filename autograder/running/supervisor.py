@@ -2,21 +2,18 @@
 
 import contextlib
 import json
-import os
 import queue
-import subprocess
-import sys
+import re
 import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Any
 
-import psutil
-
-from autograder.checking.observe import Observed
-from autograder.running.runner import MAX_OUTPUT_CHARACTERS, Fault, Job, Step
+from autograder.checking.observe import DEFAULT_SECONDS, Observed
+from autograder.errors import InputError
+from autograder.notebook.cells import CHECK_CALL
+from autograder.running.meter import TICK_SECONDS, Meter, Usage
+from autograder.running.runner import MAX_OUTPUT_CHARACTERS, WHOLE_CELL, Fault, Job, Step
 
 MAX_EVENT_BYTES = 16 * 2**20
 START_SECONDS = 120
@@ -24,15 +21,26 @@ MAX_RESTARTS = 60
 _LOSSES = {
     Fault.TIME: "TimeLimit: it never finished, and was stopped",
     Fault.CRASH: "Crash: it ended the process or ran out of memory",
+    Fault.MEMORY: "MemoryError: it used up the memory, and was left out",
+    Fault.STALL: "TimeLimit: it waited without computing, twice, and was stopped",
+    Fault.UNREACHED: "Not reached: the notebook hung or crashed too often",
 }
+_OWN_LIMIT = re.compile(r"\bseconds=(\d+\.?\d*)")
 
 # Starts a runner on the job and gives its events; the process is gone when the block ends.
+# The stream's `pid`, if it has one, is the process to measure.
 Launch = Callable[[Job], contextlib.AbstractContextManager[IO[bytes]]]
+
+
+class NotStarted(InputError, RuntimeError):
+    """The machine, and not the notebook, is at fault."""
 
 
 @dataclass(frozen=True)
 class Limits:
-    seconds: float = 10  # for one statement; it is killed at twice this if it won't be interrupted
+    seconds: float = (
+        10  # of CPU for one statement; at twice this, computing or waiting, it is killed
+    )
     notebook_seconds: float = 600
 
 
@@ -51,58 +59,84 @@ def supervise(
     """A result for every step. Statements that hang or crash are added to `skip`."""
     results: dict[int, CellResult] = {}
     tests = {step["cell"] for step in steps if "seed" in step}
-    deadline = time.monotonic() + limits.notebook_seconds
-    for _ in range(MAX_RESTARTS):
+    budget, tried = limits.notebook_seconds, []
+    for _ in range(2 * MAX_RESTARTS):
         remaining = [step for step in steps if step["cell"] not in tests & results.keys()]
         job = Job(steps=remaining, skip=skip, seconds=limits.seconds, preload=preload)
         with launch(job) as stream:
-            fault = _follow(stream, job, results, deadline)
+            meter = Meter(getattr(stream, "pid", None))
+            fault = _follow(stream, job, results, meter, budget)
         if fault is None:
             return results
         place, kind = fault
-        results[place[0]] = CellResult(error=_LOSSES[kind], lost=True, fault=kind)
-        skip.append(place)
-        if time.monotonic() > deadline:
+        if (budget := budget - sum(meter.usage)) <= 0:
             break
-    unreached = CellResult(error="Not reached: the notebook hung or crashed too often", lost=True)
-    return {step["cell"]: results.get(step["cell"], unreached) for step in steps}
+        if kind in (Fault.STALL, Fault.CRASH) and fault not in tried:
+            tried.append(fault)  # the machine may be to blame
+        else:
+            results[place[0]] = _lost(kind)
+            skip.append(place)
+    return {step["cell"]: results.get(step["cell"], _lost(Fault.UNREACHED)) for step in steps}
+
+
+def _lost(kind: Fault) -> CellResult:
+    return CellResult(error=_LOSSES[kind], lost=True, fault=kind)
+
+
+def _allowance(step: Step, seconds: float) -> float:
+    """Never less than what a `check` itself allows."""
+    if "seed" not in step or not CHECK_CALL.search(step["source"]):
+        return 2 * seconds
+    stated = _OWN_LIMIT.search(step["source"])
+    return max(2 * seconds, 1 + (float(stated[1]) if stated else DEFAULT_SECONDS))
 
 
 def _follow(
-    stream: IO[bytes], job: Job, results: dict[int, CellResult], deadline: float
+    stream: IO[bytes], job: Job, results: dict[int, CellResult], meter: Meter, budget: float
 ) -> tuple[list[int], Fault] | None:
     """Collect results until the job ends, or return where and why the process was lost."""
     lines: queue.Queue[bytes] = queue.Queue(maxsize=4)
     finished = threading.Event()
     threading.Thread(target=_pump, args=[stream, lines, finished], daemon=True).start()
-    waiting = [step["cell"] for step in job["steps"]]
+    waiting = list(job["steps"])
     place: list[int] = []
+    began: Usage | None = None  # the first reading since the last event
     try:
         while waiting:
-            patience = min(2 * job["seconds"], deadline - time.monotonic())
+            cell = waiting[0]["cell"]
+            if meter.tick():
+                began = began or meter.usage
+                allowed = _allowance(waiting[0], job["seconds"]) if place else START_SECONDS
+                if meter.usage.cpu - began.cpu > allowed or (place and sum(meter.usage) > budget):
+                    return _fault(place, cell, Fault.TIME)
+                if meter.usage.waiting - began.waiting > allowed:
+                    return _fault(place, cell, Fault.STALL)
             try:
-                event = json.loads(lines.get(timeout=max(patience, 0) if place else START_SECONDS))
-                if "start" in event and [waiting[0], int(event["start"][1])] > place:
-                    place = [waiting[0], int(event["start"][1])]
-                elif event["done"] == waiting[0]:
-                    result, cell = _result(event), waiting.pop(0)
+                event, began = json.loads(lines.get(timeout=TICK_SECONDS)), None
+                if "start" in event and [cell, int(event["start"][1])] > place:
+                    place = [cell, int(event["start"][1])]
+                elif "lost" in event:
+                    return _fault(place, cell, Fault.MEMORY)
+                elif event["done"] == cell:
+                    result = _result(event)
+                    waiting.pop(0)
                     if not (cell in results and results[cell].lost):
                         results[cell] = result
                 else:
                     raise ValueError
             except queue.Empty:
-                return _fault(place, waiting, Fault.TIME)
+                continue
             except (ValueError, LookupError, TypeError, RecursionError, OverflowError):
-                return _fault(place, waiting, Fault.CRASH)
+                return _fault(place, cell, Fault.CRASH)
         return None
     finally:
         finished.set()
 
 
-def _fault(place: list[int], waiting: list[int], cause: Fault) -> tuple[list[int], Fault]:
+def _fault(place: list[int], cell: int, cause: Fault) -> tuple[list[int], Fault]:
     if not place:
-        raise RuntimeError("The process that runs notebooks did not start.")
-    return (place if place[0] == waiting[0] else [waiting[0], 0]), cause
+        raise NotStarted("The process that runs notebooks did not start.")
+    return (place if place[0] == cell else [cell, WHOLE_CELL]), cause
 
 
 def _pump(stream: IO[bytes], lines: queue.Queue[bytes], finished: threading.Event) -> None:
@@ -136,28 +170,3 @@ def _result(event: dict[str, Any]) -> CellResult:
         uses=[str(name) for name in seen["uses"]],
     )
     return CellResult(output, error, observed)
-
-
-@contextlib.contextmanager
-def launch_plainly(job: Job, folder: Path) -> Iterator[IO[bytes]]:
-    """An ordinary child process in `folder`, with no isolation: for one's own notebooks."""
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "autograder.running.runner"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        cwd=folder,
-        env={**os.environ, "MPLBACKEND": "agg", "NLPCOURSE_OFFLINE": "1"},
-    )
-    assert process.stdin and process.stdout
-    try:
-        with process.stdin:
-            process.stdin.write(json.dumps(job).encode() + b"\n")
-        yield process.stdout
-    finally:
-        with contextlib.suppress(psutil.Error):
-            for child in psutil.Process(process.pid).children(recursive=True):
-                child.kill()
-        process.kill()
-        process.wait()
-        process.stdout.close()

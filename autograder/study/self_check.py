@@ -1,6 +1,6 @@
 """Checks a learner's own notebooks, as `nlpcourse check` does."""
 
-import functools
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +13,9 @@ from autograder.notebook.identify import best_template
 from autograder.notebook.ipynb import read_edition, read_notebook
 from autograder.notebook.repair import repair
 from autograder.running.experiments import experiment_warnings
-from autograder.running.marking import imported_modules, mark
-from autograder.running.supervisor import Limits, launch_plainly
+from autograder.running.marking import libraries_for, mark
+from autograder.running.sandbox import launcher_in
+from autograder.running.supervisor import Limits
 
 # Generous: a laptop may be slow, and nobody else is waiting.
 LIMITS = Limits(seconds=15)
@@ -52,9 +53,11 @@ def check_notebook(path: Path, notebooks: Path, solutions: Path | None = None) -
         solution = read_edition(solutions)[lesson]
         template, hidden = master_edition(solution), record_hidden(solution, SELF_STUDY_SECRET)
     notebook = repair(submitted, template).notebook
-    launch = functools.partial(launch_plainly, folder=path.resolve().parent)
-    preload = imported_modules(template)
-    marks = mark(notebook, template, visible, hidden, launch, LIMITS, preload, conceal=False)
+    preload = libraries_for(
+        [template], notebook, beside=os.listdir(folder := path.resolve().parent)
+    )
+    with launcher_in(folder, preload) as launch:
+        marks = mark(notebook, template, visible, hidden, launch, LIMITS, preload, conceal=False)
     outcomes = []
     for name, exercise in exercises(template).items():
         verdicts: list[Verdict] = [

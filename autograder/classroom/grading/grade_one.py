@@ -7,6 +7,7 @@ import functools
 import hashlib
 from dataclasses import dataclass, field
 
+from autograder.checking.values import type_of
 from autograder.classroom.course.gradebook import Place
 from autograder.classroom.course.prepare import Assignment
 from autograder.classroom.grading.result import CellReport
@@ -24,7 +25,7 @@ from autograder.notebook.cells import (
 from autograder.notebook.identify import is_blank
 from autograder.notebook.ipynb import notebook_text
 from autograder.running.experiments import experiment_warnings
-from autograder.running.marking import Marks, imported_modules, mark
+from autograder.running.marking import Marks, libraries_for, mark
 from autograder.running.runner import Fault
 from autograder.running.sandbox import Policy, launcher
 
@@ -46,9 +47,6 @@ def grade_submission(assignment: Assignment, files: Files, policy: Policy) -> Gr
         why = f"the grader could not make sense of it ({error!r})"
         work = Submission(unreadable=dict.fromkeys(assignment.masters, why), notes=[why])
     graded = Graded(unreadable=work.unreadable, notes=work.notes)
-    preload = sorted(
-        {m for master in assignment.masters.values() for m in imported_modules(master)}
-    )
     beside = {
         name: base64.b64encode(content).decode()
         for name, content in {**work.extras, **assignment.files}.items()
@@ -61,6 +59,7 @@ def grade_submission(assignment: Assignment, files: Files, policy: Policy) -> Gr
             graded.notebooks[name] = notebook_text(_stand_in(master, work.unreadable.get(name)))
             continue
         notebook = work.notebooks[name].notebook
+        preload = libraries_for(assignment.masters.values(), notebook, assignment.files)
         launch = functools.partial(launcher(policy, preload), files=beside)
         keys = assignment.visible[name], assignment.hidden[name]
         marks = mark(notebook, master, *keys, launch, policy.limits, preload)
@@ -96,6 +95,8 @@ def _tally(graded: Graded, name: str, notebook: Notebook, master: Notebook, mark
         if result.lost or result.fault in (Fault.TIME, Fault.MEMORY, Fault.EXIT):
             which = grade_id(notebook["cells"][index]) or f"Cell {index + 1}"
             notes.append(f"{which} stopped with {result.error}")
+        elif result.observed and type_of(result.observed["stopped"]) == "timeout":
+            notes.append(f"{grade_id(notebook['cells'][index])} stopped with TimeLimit")
     if any(verdict.status == "failed" for verdict in marks.verdicts.values()):
         with contextlib.suppress(RecursionError, MemoryError):
             notes += experiment_warnings(notebook)

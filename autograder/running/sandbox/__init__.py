@@ -6,12 +6,9 @@ then reads the job from a socket that the server does not read.
 """
 
 import contextlib
-import dataclasses
 import functools
 import json
 import os
-import socket
-import subprocess
 import sys
 import tempfile
 import threading
@@ -20,83 +17,13 @@ from pathlib import Path
 from typing import IO
 
 from autograder.errors import InputError
+from autograder.running.process import job_environment, launch_plainly
 from autograder.running.runner import Job
+from autograder.running.sandbox.client import ForkServer
 from autograder.running.sandbox.policy import Policy, place_files
-from autograder.running.supervisor import START_SECONDS, launch_plainly
+from autograder.running.supervisor import Launch
 
-__all__ = ["Policy", "close_launchers", "isolation_problem", "launcher", "require_isolation"]
-
-# Nothing of the instructor's environment, which may hold tokens, reaches a student's code.
-_ENVIRONMENT = {
-    "PATH": "/usr/local/bin:/usr/bin:/bin",
-    "LANG": "C.UTF-8",
-    "PYTHONHASHSEED": "0",  # the same work gets the same grade every time
-    "MPLBACKEND": "agg",
-    "NLPCOURSE_OFFLINE": "1",
-    "CUDA_VISIBLE_DEVICES": "",
-    # conda's OpenMP would register each child under its process id, which in a sandbox is always 1.
-    "KMP_INIT_AT_FORK": "FALSE",
-    # A child hangs if its parent ever ran a second thread in one of these.
-    **dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
-}
-_PASSED_ON = ("HOME", "PYTHONPATH", "LD_LIBRARY_PATH", "TMPDIR", "OPENBLAS_CORETYPE")
-
-
-class ForkServer:
-    def __init__(self, policy: Policy, preload: list[str]) -> None:
-        self._control, theirs = socket.socketpair()
-        passed = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "autograder.running.sandbox.server"],
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                env={**passed, **_ENVIRONMENT},
-                cwd="/",
-                start_new_session=True,  # Ctrl-C is for the grader, which then closes it
-            )
-        self._control.settimeout(START_SECONDS)
-        self._replies = self._control.makefile("rb")
-        self.closed = False
-        self._control.sendall(json.dumps([dataclasses.asdict(policy), preload]).encode() + b"\n")
-        self.problem: str | None = self._reply()
-
-    def _reply(self) -> str | None:
-        line = self._replies.readline()
-        if not line:
-            raise RuntimeError("The sandbox's server has stopped.")
-        reply: str | None = json.loads(line)
-        return reply
-
-    @contextlib.contextmanager
-    def launch(self, job: Job, files: dict[str, str]) -> Iterator[IO[bytes]]:
-        ours, theirs = socket.socketpair()
-        with ours, ours.makefile("rb") as events:
-            with theirs:
-                socket.send_fds(self._control, [b"J"], [theirs.fileno()])
-            try:
-                with contextlib.suppress(ConnectionError):
-                    ours.sendall(json.dumps([job, files]).encode() + b"\n")
-                yield events
-            finally:
-                with contextlib.suppress(OSError):
-                    ours.shutdown(socket.SHUT_RDWR)
-                self._control.sendall(b"K")
-                self._reply()  # it comes when every process of the job is gone
-
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
-
-    def close(self) -> None:
-        self.closed = True
-        with contextlib.suppress(OSError):
-            self._control.shutdown(socket.SHUT_RDWR)
-        self._process.wait()
-        self._replies.close()
-        self._control.close()
-
-
-_servers: dict[threading.Thread, tuple[object, ForkServer]] = {}
+_servers: dict[threading.Thread, tuple[tuple[Policy, list[str]], ForkServer]] = {}
 
 Launcher = Callable[..., contextlib.AbstractContextManager[IO[bytes]]]
 
@@ -107,13 +34,25 @@ def launcher(policy: Policy, preload: list[str]) -> Launcher:
         return _launch_in_scratch
     thread = threading.current_thread()
     purpose, server = _servers.get(thread, (None, None))
-    if server is None or purpose != (policy, preload) or not (server.closed or server.is_alive()):
+    suits = purpose and purpose[0] == policy and set(preload) <= set(purpose[1])
+    if server is None or not (server.closed or (suits and server.is_alive())):
         if server:
             server.close()
         _servers[thread] = (policy, preload), (server := ForkServer(policy, preload))
     if server.problem:
         raise InputError(_refusal(server.problem))
     return server.launch
+
+
+@contextlib.contextmanager
+def launcher_in(folder: Path, preload: list[str]) -> Iterator[Launch]:
+    """For one's own notebook: in its folder, with one's own rights and no limit on memory."""
+    if sys.platform != "linux":
+        yield functools.partial(launch_plainly, folder=folder)
+        return
+    own = str(folder), json.dumps(job_environment(os.environ))
+    with contextlib.closing(ForkServer(Policy(isolate=False, at_home=own), preload)) as server:
+        yield functools.partial(server.launch, files={})
 
 
 def close_launchers() -> None:

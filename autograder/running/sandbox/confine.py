@@ -65,7 +65,8 @@ def view(policy: Policy) -> list[tuple[Path, bool]]:
     """Each path with whether it shows, outer ones first, so that the innermost rule wins."""
     shown = [*_SYSTEM, *_DEVICES, *site.getsitepackages(), sysconfig.get_path("stdlib")]
     shown += [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
-    shown += [f"{prefix}/lib" for prefix in (sys.prefix, sys.base_prefix)]
+    parts = ("lib", "bin", "pyvenv.cfg")  # enough to start another Python
+    shown += [f"{prefix}/{part}" for prefix in (sys.prefix, sys.base_prefix) for part in parts]
     shown += policy.readable
     concealed = [Path.home(), *map(Path, policy.concealed)]
     for name in ("autograder", *policy.packages):

@@ -22,6 +22,7 @@ class Policy:
     readable: tuple[str, ...] = ()  # folders of data that lessons read
     concealed: tuple[str, ...] = ()  # folders that stay unreadable even inside those
     user: int | None = None  # without isolation, root can still run the code as someone else
+    at_home: tuple[str, str] | None = None  # one's own folder, and environment as JSON; no limits
 
     @property
     def limits(self) -> Limits:

@@ -1,4 +1,7 @@
-"""The fork server. On its control socket, `J` brings a job's socket and `K` ends that job."""
+"""The fork servers, and their parent, which forks one for each control socket that it is sent.
+
+On a control socket, `J` brings a job's socket and `K` ends that job.
+"""
 
 import contextlib
 import gc
@@ -20,22 +23,20 @@ import psutil
 from autograder.running.runner import run_job
 from autograder.running.sandbox import confine
 from autograder.running.sandbox.policy import MAX_TASKS, Policy, place_files
+from autograder.running.shell import the_shell
 
 _CHANNEL = 3
 _WATCH_SECONDS = 0.1
+_CORES_SHOWN = 2  # on a large machine, a pool with a process for each core would pass MAX_TASKS
 
 
 class Server:
     def __init__(self, policy: Policy, preload: list[str]) -> None:
         self.policy = policy
-        for name in preload:
-            with contextlib.suppress(Exception):  # the notebook's own import will report it
-                importlib.import_module(name)
-        _warm_up()
+        if preload:
+            _warm_up(preload)
         self.rules = confine.view(policy) if policy.isolate else []
         self.baseline = psutil.Process().memory_info()
-        gc.collect()
-        gc.freeze()  # or the collector would copy every page into every child
 
     def problem(self) -> str | None:
         """Try an empty job: a child says why it can't confine itself, and else nothing."""
@@ -57,8 +58,9 @@ class Server:
             folder = Path(tempfile.mkdtemp(prefix="autograder-"))
             child = self.spawn(descriptors[0], folder)
             try:
+                control.sendall(b"%d\n" % child)
                 while not select.select([control], [], [], _WATCH_SECONDS)[0]:
-                    if self.is_over_limits(child):
+                    if not self.policy.at_home and self.is_over_limits(child):
                         _kill_descendants(child)
             finally:
                 _end(child)
@@ -113,9 +115,15 @@ class Server:
             os.setgid(user)
             os.setuid(user)
         confine.die_with_parent()
-        confine.set_limits(self.baseline.vms + (self.policy.megabytes << 20), self.policy.isolate)
+        if self.policy.at_home:
+            folder = Path(self.policy.at_home[0])
+            os.environ.update(json.loads(self.policy.at_home[1]))
+        else:
+            memory = self.baseline.vms + (self.policy.megabytes << 20)
+            confine.set_limits(memory, self.policy.isolate)
+            os.environ.update(HOME=str(folder), TMPDIR=str(folder))
+            os.cpu_count = lambda: _CORES_SHOWN
         os.chdir(folder)
-        os.environ.update(HOME=str(folder), TMPDIR=str(folder))
         tempfile.tempdir = None
         with open(_CHANNEL, "rb", closefd=False) as channel:
             request = channel.readline()
@@ -138,13 +146,17 @@ def _own_memory(process: psutil.Process) -> int:
     return 0
 
 
-def _warm_up() -> None:
+def _warm_up(preload: list[str]) -> None:
     """Pay once for what these libraries import or probe on first use."""
-    importlib.import_module("IPython.core.inputtransformer2")
+    gc.disable()
+    for name in preload:
+        with contextlib.suppress(Exception):  # the notebook's own import will report it
+            importlib.import_module(name)
+    the_shell()
     if torch := sys.modules.get("torch"):
-        model = torch.nn.LSTM(2, 2)
-        model(torch.zeros(2, 1, 2))[0].sum().backward()
-        torch.optim.Adam(model.parameters()).step()
+        torch.nn.LSTM(2, 2)(torch.zeros(2, 1, 2))[0].sum().backward()
+    gc.enable()
+    gc.freeze()  # or the collector would copy every page into every child
 
 
 def _kill_descendants(child: int) -> None:
@@ -164,15 +176,31 @@ def _end(child: int) -> None:
         time.sleep(0.002)
 
 
+def _become_server(control: socket.socket) -> NoReturn:
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    try:
+        with contextlib.suppress(ConnectionError), control.makefile("rb") as requests:
+            if settings := requests.readline():  # unless the grader has gone
+                server = Server(Policy(**json.loads(settings)), [])
+                control.sendall(json.dumps([os.getpid(), server.problem()]).encode() + b"\n")
+                server.serve(control)
+    except Exception as error:
+        print(f"The server that runs notebooks failed: {error}", file=sys.stderr)
+    finally:
+        os._exit(0)
+
+
 def main() -> None:
-    control = socket.socket(fileno=os.dup(0))
-    control.setblocking(True)
-    with control.makefile("rb") as requests:
-        settings, preload = json.loads(requests.readline())
-    server = Server(Policy(**settings), preload)
-    with contextlib.suppress(ConnectionError):  # the grader has gone, and so do we
-        control.sendall(json.dumps(server.problem()).encode() + b"\n")
-        server.serve(control)
+    requests = socket.socket(fileno=os.dup(0))
+    while (request := socket.recv_fds(requests, 2**16, 1))[1]:
+        preload, [descriptor], *_ = request
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # an import may wait for a program
+        _warm_up(json.loads(preload))
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # servers that have ended leave no trace
+        with socket.socket(fileno=descriptor) as control:
+            if not os.fork():
+                requests.close()
+                _become_server(control)
     os._exit(0)
 
 
