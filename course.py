@@ -7,16 +7,21 @@
 Standard library only, in syntax that an old Python 3 can read as far as the version check.
 """
 
+import ast
 import contextlib
 import hashlib
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
+import threading
 import time
-from collections.abc import Iterator
+import urllib.request
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 if sys.version_info[:2] < (3, 11):
@@ -37,6 +42,23 @@ PYTHON = SCRIPTS / ("python.exe" if WINDOWS else "python")
 NLPCOURSE = SCRIPTS / ("nlpcourse.exe" if WINDOWS else "nlpcourse")
 MUTEX = VENV / "course.mutex"  # also marks the folder as ours before pyvenv.cfg exists
 STAMP = VENV / "course.json"
+PIP = [str(PYTHON), "-m", "pip", "install", "--no-compile"]  # most of it is never imported
+
+CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+PROBE_SECONDS = 4
+SOURCES = ("index-url", "extra-index-url", "find-links", "no-index")  # of pip's settings
+HARMLESS_TO_UV = (
+    "cert",
+    "default-timeout",
+    "timeout",
+    "retries",
+    "disable-pip-version-check",
+    "cache-dir",
+    "no-cache-dir",
+    "progress-bar",
+    "root-user-action",
+    "require-virtualenv",
+)
 
 
 class SetupError(Exception):
@@ -143,18 +165,37 @@ def venv_variables() -> dict[str, str]:
     return variables
 
 
-def run_step(command: list[str], mutex: int, failure: str) -> None:
-    variables = dict(venv_variables(), PIP_USER="0", PIP_DISABLE_PIP_VERSION_CHECK="1")
+def start_step(command: list[str], mutex: int, **settings: str) -> Callable[[], str]:
+    """Start a program quietly. Calling the result waits, and gives its last words if it failed."""
+    variables = dict(venv_variables(), PIP_USER="0", PIP_DISABLE_PIP_VERSION_CHECK="1", **settings)
     variables.pop("PYTHONPATH", None)  # pip would count what it finds there as installed
-    status = subprocess.call(
+    log = tempfile.TemporaryFile()  # noqa: SIM115
+    process = subprocess.Popen(
         command,
         cwd=ROOT,
         env=variables,
         stdin=subprocess.DEVNULL,
-        stdout=sys.stderr,
+        stdout=log,
+        stderr=log,
         pass_fds=() if WINDOWS else (mutex,),  # a pip that outlives us must keep others out
     )
-    if status != 0:
+
+    def finish() -> str:
+        with log:
+            if process.wait() == 0:
+                return ""
+            log.seek(0)
+            return (
+                "\n".join(log.read().decode(errors="replace").splitlines()[-25:]) or "(no output)"
+            )
+
+    return finish
+
+
+def run_step(command: list[str], mutex: int, failure: str) -> None:
+    complaint = start_step(command, mutex)()
+    if complaint:
+        print(complaint, file=sys.stderr)
         raise SetupError(failure)
 
 
@@ -181,20 +222,81 @@ def link_project_by_relative_path() -> None:
             link.write_text(os.path.relpath(ROOT, folder) + "\n", encoding="ascii")
 
 
+def pip_settings() -> dict[str, str]:
+    """What the user's files and variables tell `pip install`."""
+    command = [str(PYTHON), "-m", "pip", "config", "list"]
+    listed = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace").stdout
+    rows = re.findall(r"^(global|install|:env:)\.([\w-]+)=(.*)$", listed, re.MULTILINE)
+    rows.sort(key=lambda row: ("global", "install", ":env:").index(row[0]))
+    return {name: ast.literal_eval(value) for _, name, value in rows}
+
+
+def cpu_torch_index(settings: dict[str, str]) -> list[str]:
+    """pip's options for torch's CPU build, where the usual one is gigabytes of useless CUDA."""
+    has_driver = os.path.exists("/proc/driver/nvidia") or shutil.which("nvidia-smi")
+    if sys.platform != "linux" or has_driver or any(map(settings.get, SOURCES)):
+        return []
+    index = os.environ.get("NLPCOURSE_TORCH_INDEX", CPU_INDEX).rstrip("/")
+    reached = threading.Event()
+
+    def probe() -> None:  # in a thread, since a time-out doesn't cover looking up a name
+        with contextlib.suppress(Exception), urllib.request.urlopen(f"{index}/torch/"):
+            reached.set()
+
+    thread = threading.Thread(target=probe, daemon=True)
+    thread.start()
+    thread.join(PROBE_SECONDS)
+    if not reached.is_set():
+        say("PyTorch's CPU index can't be reached, so torch comes with CUDA (several GB)")
+        return []
+    return ["--index-url", index, "--retries", "1"]
+
+
+def uv_options(settings: dict[str, str]) -> "list[str] | None":
+    """pip's settings in uv's words; None if there is one that only pip would obey."""
+    options = ["--no-config", "--index-strategy", "unsafe-best-match"]  # as pip chooses
+    for name, value in settings.items():
+        if name in ("index-url", "extra-index-url", "find-links", "constraint", "trusted-host"):
+            options += [f"--{name}={each}" for each in value.split()]
+        elif name not in HARMLESS_TO_UV:
+            return None
+    return options
+
+
+def install_quickly(pins: Path, mutex: int) -> None:
+    """torch by pip while uv does the rest. Whatever fails here is left for plain pip."""
+    lines = pins.read_text(encoding="utf-8").splitlines()
+    torch, uv = ([line for line in lines if line.startswith(f"{n}==")] for n in ("torch", "uv"))
+    if not torch:
+        return
+    settings = pip_settings()
+    getting_torch = start_step([*PIP, "--no-deps", *cpu_torch_index(settings), *torch], mutex)
+    options = uv_options(settings)
+    if uv and options is not None and not start_step([*PIP, *uv], mutex)():
+        rest = VENV / "course.txt"
+        rest.write_text("\n".join(line for line in lines if line not in torch), encoding="utf-8")
+        command = [str(PYTHON), "-m", "uv", "pip", "install", "--no-deps", "--no-cache", *options]
+        trust = {"SSL_CERT_FILE": settings["cert"]} if "cert" in settings else {}
+        if start_step([*command, "-r", str(rest.relative_to(ROOT))], mutex, **trust)():
+            say("uv failed, so pip does the work, which takes a few minutes")
+    getting_torch()
+
+
 def install(pins: Path, mutex: int) -> None:
     provided = [fingerprint(COURSE_PINS), fingerprint(pins)]
     stamp = read_stamp()
     if not is_sound(stamp):
         create_venv(mutex)
         stamp = {}
-    say(f"installing {pins.name} into .venv; the first time takes a few minutes")
+    say(f"installing {pins.name} into .venv; the first time takes a minute or so")
     write_stamp(installed=stamp.get("installed", []), before_pip=package_listing())
-    pip = [str(PYTHON), "-m", "pip", "install", "--no-compile"]  # most of it is never imported
+    install_quickly(pins, mutex)
     failure = "pip failed; its reason is above. Mend that and run the same command again."
-    run_step([*pip, "--requirement", pins.name], mutex, failure)
+    run_step([*PIP, "--requirement", pins.name], mutex, failure)
     # The long part is safe now, whatever becomes of the next step.
     write_stamp(before_pip=package_listing())
-    run_step([*pip, "--no-deps", "--editable", "."], mutex, failure)
+    say("installing the course itself")
+    run_step([*PIP, "--no-deps", "--editable", "."], mutex, failure)
     link_project_by_relative_path()
     write_stamp(installed=provided)
 
@@ -221,7 +323,8 @@ def add_extras(names: list[str]) -> None:
     with sole_installer() as mutex:
         installed = read_stamp()["installed"]
         write_stamp(installed=installed, before_pip=package_listing())
-        command = [str(PYTHON), "-m", "pip", "install", "--constraint", DEV_PINS.name, *wanted]
+        say(f"installing {' and '.join(names)}")
+        command = [*PIP, "--constraint", DEV_PINS.name, *wanted]
         run_step(command, mutex, "pip failed; its reason is above. Mend that and try again.")
         write_stamp(installed=installed)
 

@@ -5,11 +5,10 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.authoring.lesson_text import KERNEL
 from autograder.errors import InputError
 from autograder.notebook.cells import Notebook, exercises, role
 from autograder.notebook.identify import is_blank
-from autograder.notebook.ipynb import new_cell, new_notebook, read_edition, read_notebook
+from autograder.notebook.ipynb import KERNEL, new_cell, new_notebook, read_edition, read_notebook
 from autograder.notebook.repair import repair
 from autograder.study.self_check import check_notebook
 from nlpcourse import settings

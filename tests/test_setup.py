@@ -1,15 +1,22 @@
 """course.py on a toy project, offline with the real pip; and the files that pin the course."""
 
+import contextlib
+import functools
+import http.server
 import json
 import os
 import re
+import runpy
 import shutil
 import signal
+import socket
 import subprocess
 import sys
+import threading
 import tomllib
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -199,6 +206,54 @@ def test_a_second_start_waits_for_the_first(clone):
     assert "waiting" in notice
     out, err = finish(second)
     assert out == finish(first)[0] and "installing" not in err
+
+
+@contextlib.contextmanager
+def index_of(folder, version):
+    """A package index on this machine, with one torch in it."""
+    (folder / "torch").mkdir(parents=True)
+    write_wheel(folder / "torch", "torch", version, {"torch.py": ""})
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.fixture
+def course_py(clone, monkeypatch):
+    """The script's functions, with no pip setting of this machine's, and no NVIDIA driver."""
+    if sys.platform != "linux" or os.path.exists("/proc/driver/nvidia"):
+        pytest.skip("Only Linux without an NVIDIA driver takes the CPU build")
+    for name in [name for name in os.environ if name.startswith("PIP_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setattr(shutil, "which", lambda name: None)
+    return SimpleNamespace(**runpy.run_path(str(clone / "course.py")))
+
+
+def test_the_cpu_build_of_torch_is_taken(course_py, clone, tmp_path, monkeypatch):
+    with index_of(tmp_path / "cpu", "2+cpu") as cpu, index_of(tmp_path / "usual", "2") as usual:
+        (clone / "requirements.lock").write_text(f"--index-url {usual}\ntorch==2\n")
+        monkeypatch.setenv("NLPCOURSE_TORCH_INDEX", cpu)
+        course_py.set_up(course_py.COURSE_PINS)
+        assert "torch-2+cpu.dist-info" in course_py.package_listing()
+        monkeypatch.setenv("PIP_FIND_LINKS", "wheels")
+        assert course_py.cpu_torch_index(course_py.pip_settings()) == [], "the user's settings win"
+
+
+def test_a_silent_cpu_index_is_given_up(course_py, monkeypatch, capsys):
+    monkeypatch.setitem(course_py.cpu_torch_index.__globals__, "PROBE_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("NLPCOURSE_TORCH_INDEX", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        assert course_py.cpu_torch_index({}) == []
+    assert "can't be reached" in capsys.readouterr().err
+
+
+def test_uv_obeys_pips_settings_or_is_not_used(course_py):
+    options = course_py.uv_options({"find-links": "a b", "timeout": "9"})
+    assert options[-2:] == ["--find-links=a", "--find-links=b"]
+    assert course_py.uv_options({"only-binary": ":all:"}) is None
 
 
 def test_leaves_a_folder_that_is_no_environment(clone):

@@ -10,10 +10,9 @@ from typing import Any
 import jupytext
 
 from autograder.notebook.cells import EXPERIMENT_TAG, KEEP_GOING_TAG, SETUP_ID, Cell, Notebook
-from autograder.notebook.ipynb import new_cell, new_notebook
+from autograder.notebook.ipynb import KERNEL, new_cell, new_notebook
 
 DEFAULT_POINTS = {"check": 1, "hidden": 2, "written": 2}
-KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
 def read_lesson(path: Path) -> Notebook:

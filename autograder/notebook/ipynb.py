@@ -15,6 +15,7 @@ from autograder.notebook.cells import (
     Notebook,
 )
 
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 MAX_NOTEBOOK_BYTES = 200 * 2**20
 MAX_CELLS = 5_000
 MAX_SOURCE_CHARACTERS = 5 * 2**20
