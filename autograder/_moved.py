@@ -27,6 +27,7 @@ MOVED = {
     "autograder.classroom.folder:say": "autograder.errors",
     "autograder.classroom.folder:write_json": "autograder.disk.json_files",
     "autograder.classroom.grade_class": "autograder.classroom.grading.grade_class",
+    "autograder.classroom.grade_class:read_result": "autograder._retired",
     "autograder.classroom.grade_one": "autograder.classroom.grading.grade_one",
     "autograder.classroom.gradebook": "autograder.classroom.course.gradebook",
     "autograder.classroom.gradescope": "autograder.classroom.grading.gradescope",

@@ -10,5 +10,8 @@ class InputError(Exception):
         return [str(self)]  # IPython shows this in place of a traceback
 
 
+DISK_FULL = "The disk is full. Nothing is lost: make room, and run the same command again."
+
+
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)

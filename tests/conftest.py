@@ -32,3 +32,18 @@ def course(pristine_course, tmp_path):
     from autograder.classroom.course.folder import Course
 
     return Course.open(shutil.copytree(pristine_course.root, tmp_path / "my 강의"))
+
+
+@pytest.fixture(scope="module")
+def kernel(tmp_path_factory):
+    """One kernel, emptied for each notebook: importing torch 36 times would take minutes."""
+    import jupyter_client
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("NLPCOURSE_MIRROR", raising=False)
+        # One cache for them all, as on a learner's machine, and with no corpus in it.
+        patch.setenv("NLPCOURSE_CACHE", str(tmp_path_factory.mktemp("lessons-cache")))
+        manager = jupyter_client.KernelManager(client_class="jupyter_client.AsyncKernelClient")
+        manager.start_kernel()
+    yield manager
+    manager.shutdown_kernel(now=True)

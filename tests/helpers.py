@@ -1,5 +1,6 @@
 """The course's notebooks, and ways to answer them, for tests."""
 
+import contextlib
 import copy
 import csv
 import subprocess
@@ -13,7 +14,7 @@ from typer.testing import CliRunner
 from autograder.authoring.catalogue import read_catalogue
 from autograder.disk.writing import write_atomically
 from autograder.notebook.cells import exercises, grade_id
-from autograder.notebook.ipynb import new_cell, notebook_text, read_edition
+from autograder.notebook.ipynb import new_cell, notebook_text, read_edition, read_notebook
 from autograder.running.loader import load
 from autograder.running.sandbox import isolation_problem
 from nlpcourse import settings
@@ -110,3 +111,28 @@ def mark_by_hand(course, student, cell, score, comment=None, lesson=START):
 needs_sandbox = pytest.mark.skipif(
     bool(isolation_problem()), reason=f"No sandbox here: {isolation_problem()}"
 )
+
+
+def graded_cell(name, source, **flags):
+    base = {"schema_version": 3, "grade_id": name, "grade": False, "solution": False}
+    return code(source, nbgrader={**base, "locked": "grade" in flags, "task": False, **flags})
+
+
+@contextlib.contextmanager
+def editing(course, lesson=START):
+    """The instructor's notebook, saved when the block ends."""
+    yield (notebook := read_notebook(path := course.root / f"solutions/{lesson}.ipynb"))
+    write_atomically(path, notebook_text(notebook))
+
+
+def grade(course, *options):
+    return cli("grade", "00_start", "--course", course.root, *options).stdout
+
+
+def summary(course, student="kim"):
+    row = exported(course)[student]
+    return row["status"], row["score"], row["max_score"]
+
+
+def feedback(course, student="kim"):
+    return (course.root / f"feedback/{student}/00_start/feedback.html").read_text("utf-8")

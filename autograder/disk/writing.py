@@ -1,5 +1,6 @@
 """Writes a file whole or not at all."""
 
+import contextlib
 import os
 import uuid
 from pathlib import Path
@@ -13,5 +14,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
             content if isinstance(content, bytes) else content.encode(errors="replace")
         )
         os.replace(partial, path)
+    except OSError as error:  # under the name that the user knows
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
-        partial.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            partial.unlink()

@@ -1,13 +1,14 @@
 """The `nlpcourse` command. Each command imports what it needs when it runs, to start quickly."""
 
 import codecs
+import errno
 import io
 import sys
 from typing import Any
 
 import typer
 
-from autograder.errors import InputError
+from autograder.errors import DISK_FULL, InputError
 from nlpcourse.cli.commands import (
     authoring,
     collecting,
@@ -64,7 +65,12 @@ def main() -> None:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
     except OSError as error:
-        if error.filename is None:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            print(f"Error: {DISK_FULL}", file=sys.stderr)
+        elif error.filename is None:
             raise
-        print(f"Error: {error.filename}: {error.strerror}.", file=sys.stderr)
+        else:
+            is_held = isinstance(error, PermissionError) and sys.platform == "win32"
+            advice = " If another program has it open, close it there." if is_held else ""
+            print(f"Error: {error.filename}: {error.strerror}.{advice}", file=sys.stderr)
         sys.exit(2)

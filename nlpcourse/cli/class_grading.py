@@ -1,17 +1,22 @@
 """This course's lessons and libraries, handed to the autograder, which knows nothing of them."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import autograder
 import nlpcourse
 from autograder.classroom.course.folder import Chapter, Course
+from autograder.classroom.course.gradebook import open_gradebook
 from autograder.classroom.course.prepare import Assignment, prepare
 from autograder.classroom.grading.grade_class import grade_class
+from autograder.classroom.grading.verify import verify_solutions
 from autograder.classroom.grading.workers import ClusterWorkers, LocalWorkers, Workers
-from autograder.classroom.results.pages import write_pages
-from autograder.classroom.results.standing import Standing, read_standings, save_penalties
-from autograder.running.sandbox import Policy
+from autograder.classroom.results.pages import refresh_pages
+from autograder.classroom.results.standing import Standing
+from autograder.errors import say
+from autograder.notebook.cells import Notebook
+from autograder.running.sandbox import Policy, isolation_problem
 from nlpcourse import settings
 
 LIBRARIES = (Path(autograder.__file__).parent, Path(nlpcourse.__file__).parent)
@@ -29,6 +34,10 @@ class GradingRun:
 def create_course(folder: Path) -> Course:
     course = Course.create(folder, settings.SOLUTIONS)
     with course.locked():
+        if not course.gradebook.exists() and any(course.private.glob("*/prepared.json")):
+            say("The gradebook is gone, and its manual marks with it. Making an empty one.")
+        with open_gradebook(course.gradebook, create=True):
+            pass
         for name in course.chapters:
             prepare(course.chapter(name), LIBRARIES)
     return course
@@ -45,23 +54,35 @@ def policy_for(course: Course, isolate: bool, seconds: float = 10, megabytes: in
     )
 
 
+def prepare_and_verify(
+    chapter: Chapter, force: bool = False, policy: Policy | None = None
+) -> Assignment:
+    """The solutions run in the sandbox wherever there is one; they are the instructor's own."""
+
+    def verify(assignment: Assignment, solutions: dict[str, Notebook]) -> None:
+        chosen = policy or policy_for(chapter.course, isolate=True)
+        isolate = chosen.isolate and not isolation_problem()
+        verify_solutions(assignment, solutions, replace(chosen, isolate=isolate))
+
+    return prepare(chapter, LIBRARIES, force, verify)
+
+
 def grade_chapter(
     chapter: Chapter,
     policy: Policy,
     jobs: int | None = None,
     force: bool = False,
     scheduler: str | None = None,
+    students: Collection[str] = (),
 ) -> GradingRun:
     with chapter.course.locked():
-        assignment = prepare(chapter, LIBRARIES)
+        assignment = prepare_and_verify(chapter, policy=policy)
 
         def start_workers() -> Workers:
             if scheduler:
                 return ClusterWorkers(assignment, policy, scheduler)
             return LocalWorkers(assignment, policy, jobs)
 
-        graded, failures = grade_class(chapter, assignment, start_workers, force)
-        everyone = read_standings(chapter, assignment)
-        save_penalties(chapter, everyone)
-        report = write_pages(chapter, assignment, everyone)
+        graded, failures = grade_class(chapter, assignment, start_workers, force, students)
+        everyone, report = refresh_pages(chapter, assignment)
     return GradingRun(assignment, graded, failures, everyone, report)

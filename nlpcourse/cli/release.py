@@ -74,7 +74,7 @@ def write_zip(out: Path, files: Mapping[str, bytes]) -> None:
 def write_release(chapter: Chapter, assignment: Assignment, out: Path) -> None:
     files = software()
     notebooks = [f"{name}.ipynb" for name in assignment.masters]
-    for name in [*notebooks, *assignment.files]:
+    for name in [*notebooks, *assignment.students_files]:
         files[f"notebooks/{chapter.name}/{name}"] = (chapter.release / name).read_bytes()
     listed = "\n".join(f"- `{name}`" for name in notebooks)
     files["README.md"] = _README.format(chapter=chapter.name, files=listed).encode()

@@ -18,7 +18,7 @@ def hand_in(
     number = 0
     for path in chapter.notebooks():
         notebook = read_notebook(chapter.release / path.name)
-        catalogue = read_catalogue(chapter.private / f"{path.stem}.toml")
+        catalogue = read_catalogue(chapter.catalogue(path.stem))
         own = exercises(notebook)
         for name, solved in exercises(read_notebook(path)).items():
             kind, answer = kind_of(number := number + 1), solved.answer["source"]

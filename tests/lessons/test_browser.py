@@ -1,6 +1,7 @@
 """JupyterLab and the formgrader, in a real browser."""
 
 import contextlib
+import hashlib
 import os
 import shutil
 import signal
@@ -11,8 +12,24 @@ import time
 import urllib.request
 
 import pytest
-from helpers import START, answered, cli, exported, hand_in, mistaken, needs_sandbox
+from helpers import (
+    START,
+    answered,
+    cell_of,
+    code,
+    editing,
+    feedback,
+    grade,
+    hand_in,
+    insert_after,
+    mark_by_hand,
+    mistaken,
+    needs_sandbox,
+    summary,
+)
 
+from autograder.classroom.intake.lateness import Deadline, write_deadline
+from autograder.classroom.intake.times import parse_time
 from autograder.disk.writing import write_atomically
 from autograder.notebook.ipynb import write_notebook
 
@@ -120,9 +137,22 @@ def test_a_widget_of_every_chapter_answers_to_its_controls(tmp_path, monkeypatch
 
 
 @needs_sandbox
-def test_a_written_answer_is_marked_in_the_formgrader(course, tmp_path):
-    hand_in(course, "kim", answered(START))
-    cli("grade", "00_start", "--course", course.root)
+def test_marking_in_the_formgrader_and_each_of_its_buttons(course, tmp_path):
+    def press(path, icon):
+        page.goto(f"/formgrader/{path}?token=t")
+        row = page.locator("tr", has_text="00_start" if path == "manage_assignments" else "kim")
+        row.locator(f".glyphicon-{icon}").click()
+        page.locator("#success-modal, #error-modal").wait_for()
+        return page.locator("#success-modal").count() == 1, page.locator(".modal-body").inner_text()
+
+    nosy = code(f"open({str(tmp_path / 'escaped')!r}, 'w')")
+    work = hand_in(course, "kim", insert_after(answered(START), "setup", nosy))
+    work.with_name("timestamp.txt").write_text("2027-03-02 12:00:00 UTC")
+    write_deadline(course.chapter("00_start"), Deadline(parse_time("2027-03-03 12:00Z"), 50))
+    grade(course)
+    (exchange := tmp_path / "exchange").mkdir()
+    with (course.root / "nbgrader_config.py").open("a") as config:
+        config.write(f"c.Exchange.root = {str(exchange)!r}\n")
     with served(["jupyterlab", "--allow-root"], course.root, tmp_path / "home") as page:
         page.goto("/formgrader/gradebook/00_start/start?token=t")
         link = page.get_by_text("Submission #1").get_attribute("href")
@@ -133,5 +163,30 @@ def test_a_written_answer_is_marked_in_the_formgrader(course, tmp_path):
         box.fill("1.5")
         with page.expect_response(lambda response: response.request.method == "PUT"):
             box.blur()
-    row = exported(course)["kim"]
-    assert (row["status"], row["score"]) == ("graded", "13.5")
+        assert summary(course) == ("graded", "13.5", "14")
+        mark_by_hand(course, "kim", "why_the_largest", 2, "Clear.")
+
+        with editing(course) as source:
+            cell_of(source, "pick_scores-hidden")["metadata"]["nbgrader"]["points"] = 4
+        worked, said = press("manage_assignments", "education")
+        assert worked and "16 points" in said and summary(course) == ("ungraded", "", "16")
+        assert press("manage_submissions/00_start", "flash")[0]
+        assert summary(course) == ("graded", "16", "16") and not (tmp_path / "escaped").exists()
+        (course.root / "feedback/kim/00_start/feedback.html").unlink()
+        assert press("manage_assignments", "comment")[0] and "16 of 16" in feedback(course)
+        worked, said = press("manage_assignments", "envelope")
+        assert not worked and "Send each student the page" in said
+        assert summary(course) == ("graded", "16", "16")
+
+        work.with_name("submission_secret.txt").write_text("s")  # as nbgrader's exchange leaves
+        grade(course)
+        assert press("manage_submissions/00_start", "envelope")[0]
+        [released] = exchange.glob(f"*/feedback/{hashlib.md5(b'sstart').hexdigest()}.html")
+        assert "Clear." in released.read_text("utf-8")
+
+        page.goto("/formgrader/manage_assignments?token=t")
+        page.locator("tr", has_text="00_start").locator(".glyphicon-pencil").click()
+        page.locator("input.modal-duedate").fill("2027-03-02T11:00")
+        with page.expect_response(lambda response: response.request.method == "PUT"):
+            page.locator("button.save").click()
+        assert summary(course) == summary(course) == ("graded", "8", "16")

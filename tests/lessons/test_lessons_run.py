@@ -3,7 +3,6 @@
 import re
 import shutil
 
-import jupyter_client
 import nbclient
 import nbformat
 import pytest
@@ -17,19 +16,6 @@ from nlpcourse.results import RECORDED
 
 WITH_MODELS = ("06_confusion/2_sampling", "06_confusion/3_cures")
 NEEDS_NO_CORPUS = ("00_start/start", "04_transformer/1_self_attention", *WITH_MODELS)
-
-
-@pytest.fixture(scope="module")
-def kernel(tmp_path_factory):
-    """One kernel, emptied for each notebook: importing torch 36 times would take minutes."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delenv("NLPCOURSE_MIRROR", raising=False)
-        # One cache for them all, as on a learner's machine, and with no corpus in it.
-        patch.setenv("NLPCOURSE_CACHE", str(tmp_path_factory.mktemp("lessons-cache")))
-        manager = jupyter_client.KernelManager(client_class="jupyter_client.AsyncKernelClient")
-        manager.start_kernel()
-    yield manager
-    manager.shutdown_kernel(now=True)
 
 
 def outputs_of(edition, lesson, tmp_path, kernel):

@@ -13,6 +13,7 @@ from autograder.disk.writing import write_atomically
 from autograder.errors import InputError, say
 
 FORMAT = 1
+GRADER_ONLY = "grader_only"  # a folder beside the notebooks, for files that only hidden tests see
 _CONFIG = """\
 from pathlib import Path
 
@@ -35,6 +36,12 @@ class Course:
         if not (
             about := read_json(course.private / "course.json", None) if root.is_dir() else None
         ):
+            if course.gradebook.exists() and course.chapters:
+                raise InputError(
+                    f"{course.private} is lost, with the secret, the roster and the record of what "
+                    "was collected. Marks and submissions are safe. Restore it from a backup; or "
+                    f"run `nlpcourse init {root}`, collect again with the roster, and grade again."
+                )
             raise InputError(f"{root} is not a course folder. Make one with `nlpcourse init DIR`.")
         if about["format"] > FORMAT:
             raise InputError(f"{root} was made by a newer release of the course. Please update.")
@@ -50,7 +57,8 @@ class Course:
                 "This copy of the course has no solutions, so it can't be taught from."
             )
         if not course.private.is_dir():
-            if root.exists() and any(not entry.name.startswith(".") for entry in root.iterdir()):
+            was_a_course = course.gradebook.exists() and course.chapters
+            if not was_a_course and any(root.glob("[!.]*")):
                 raise InputError(f"{root} is not empty. Name a new folder for the course.")
             course.private.mkdir(mode=0o700, parents=True)
         with course.locked():
@@ -131,13 +139,21 @@ class Chapter:
     def notebooks(self) -> list[Path]:
         return sorted(self.source.glob("[!.]*.ipynb"))
 
+    def catalogue(self, notebook: str) -> Path:
+        """The known mistakes: the instructor's own beside the notebook, or else the course's."""
+        own = self.source / f"{notebook}.toml"
+        return own if own.exists() else self.private / own.name
+
     def supporting_files(self) -> dict[str, bytes]:
         """Data and modules that the instructor has put beside the notebooks."""
         found = {}
         for path in sorted(self.source.rglob("*")):
             parts = path.relative_to(self.source).parts
             generated = any(part.startswith((".", "__pycache__")) for part in parts)
-            if path.is_file() and path.suffix != ".ipynb" and not generated:
+            is_lesson = path.suffix == ".ipynb" or (
+                path.suffix == ".toml" and path.with_suffix(".ipynb").exists()
+            )
+            if path.is_file() and not is_lesson and not generated:
                 found["/".join(parts)] = path.read_bytes()
         return found
 
@@ -146,7 +162,10 @@ class Chapter:
         # notebook that the instructor has deleted stays deleted.
         if (mark := self.private / "copied").exists():
             return
-        for pattern, folder in [("*.ipynb", self.source), ("*.toml", self.private)]:
+        wanted = [("*.toml", self.private)]
+        if not self.release.exists():  # or it was copied before, and `private` has been lost
+            wanted.append(("*.ipynb", self.source))
+        for pattern, folder in wanted:
             for path in original.glob(pattern):
                 if not (folder / path.name).exists():
                     write_atomically(folder / path.name, path.read_bytes())

@@ -5,6 +5,7 @@ transaction, so that a killed grader leaves all of it or none.
 """
 
 import contextlib
+import json
 import os
 import sqlite3
 import sysconfig
@@ -18,9 +19,13 @@ from pathlib import Path
 from typing import Any
 
 from autograder.disk.writing import write_atomically
-from autograder.errors import InputError
+from autograder.errors import DISK_FULL, InputError
 
 COURSE_ID = "nlpcourse"
+_STATE = """
+CREATE TABLE IF NOT EXISTS course_state (
+    kind TEXT, chapter TEXT, student TEXT, content TEXT, PRIMARY KEY (kind, chapter, student)
+)"""
 
 Place = tuple[str, str]  # a notebook's name and a cell's id
 
@@ -57,17 +62,34 @@ def _sql_time(moment: datetime | None) -> str | None:
 
 class Gradebook:
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self.sql = connection.execute
+        self.sql, self._connection = connection.execute, connection
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
+        """One inside another is part of the outer one."""
+        if self._connection.in_transaction:
+            yield
+            return
         self.sql("BEGIN IMMEDIATE")
         try:
             yield
-        except BaseException:
-            self.sql("ROLLBACK")
-            raise
-        self.sql("COMMIT")
+            self.sql("COMMIT")
+        finally:
+            self._connection.rollback()  # nothing, after a commit or where SQLite has given up
+
+    def recall(self, kind: str, chapter: str, student: str = "") -> Any:
+        """What `remember` was last told, or None."""
+        if not self.sql("SELECT 1 FROM sqlite_master WHERE name = 'course_state'").fetchone():
+            return None
+        query = "SELECT content FROM course_state WHERE kind = ? AND chapter = ? AND student = ?"
+        row = self.sql(query, [kind, chapter, student]).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def remember(self, kind: str, chapter: str, student: str, content: object) -> None:
+        """Facts that must never be newer or older than the scores, even in a restored backup."""
+        self.sql(_STATE)
+        row = [kind, chapter, student, json.dumps(content)]
+        self.sql("INSERT OR REPLACE INTO course_state VALUES (?, ?, ?, ?)", row)
 
     def find(self, table: str, **where: Any) -> str | None:
         condition = " AND ".join(f"{column} = ?" for column in where)
@@ -105,6 +127,22 @@ class Gradebook:
             "JOIN notebook n ON n.id = c.notebook_id WHERE n.assignment_id = ?",
             [self.find("assignment", name=chapter)],
         ).fetchall()
+
+    def maxima(self, chapter: str) -> dict[Place, float]:
+        rows = self.sql(
+            "SELECT n.name, c.name, g.max_score FROM base_cell c JOIN notebook n "
+            "ON n.id = c.notebook_id JOIN (SELECT id, max_score FROM grade_cells UNION "
+            "SELECT id, max_score FROM task_cells) g ON g.id = c.id WHERE n.assignment_id = ?",
+            [self.find("assignment", name=chapter)],
+        )
+        return {(notebook, cell): maximum for notebook, cell, maximum in rows}
+
+    def due_date(self, chapter: str) -> datetime | None:
+        row = self.sql("SELECT duedate FROM assignment WHERE name = ?", [chapter]).fetchone()
+        return datetime.fromisoformat(row[0]).replace(tzinfo=UTC) if row and row[0] else None
+
+    def set_due_date(self, chapter: str, due: datetime) -> str:
+        return self.put("assignment", {"name": chapter}, duedate=_sql_time(due))
 
     def add_rows(self, chapter: str, submission: str) -> dict[Place, tuple[str, str]]:
         """Give a submission the rows that nbgrader expects. Returns where each cell's are."""
@@ -160,7 +198,7 @@ class Gradebook:
     ) -> None:
         """`times`: when it came, the class's deadline, and the student's own."""
         submitted, due, own_due = times
-        assignment = self.put("assignment", {"name": chapter}, duedate=_sql_time(due))
+        assignment = self.set_due_date(chapter, due)
         extension = datetime.fromtimestamp(0, UTC) + max(own_due - due, timedelta(0))
         submission = self.put(
             "submitted_assignment",
@@ -204,12 +242,17 @@ class Gradebook:
 def open_gradebook(path: Path, create: bool = False) -> Iterator[Gradebook]:
     if not path.exists():
         if not create:
-            raise InputError(f"{path} is missing. Restore it: it holds the manual marks.")
+            raise InputError(
+                f"{path} is missing. Restore it, since it holds the manual marks; or run "
+                "`nlpcourse init` on the course for an empty one, and grade again."
+            )
         _create(path)
     try:
         with contextlib.closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as db:
             yield Gradebook(db)
     except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
+            raise InputError(DISK_FULL) from error
         raise InputError(f"The gradebook {path} can't be used: {error}.") from error
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 
 from autograder.classroom.course.gradebook import COURSE_ID, Gradebook
-from autograder.notebook.cells import Notebook, grade_id, grading
+from autograder.notebook.cells import Notebook, grade_id, grading, points, role
 
 _TABLES = {"GradeCell": "grade_cells", "SolutionCell": "solution_cells", "TaskCell": "task_cells"}
 _FLAGS = {"GradeCell": "grade", "SolutionCell": "solution", "TaskCell": "task"}
@@ -105,3 +105,14 @@ def _reopen_marks_above_maximum(book: Gradebook, assignment: str) -> list[str]:
     ).rowcount
     told = f"{count} manual marks are above their cell's points. They are kept; mark them again."
     return [told] if count else []
+
+
+def outline_matches(book: Gradebook, chapter: str, masters: Mapping[str, Notebook]) -> bool:
+    """Not so after nbgrader's own `generate_assignment`, or in a gradebook from an old backup."""
+    graded = (
+        (name, c)
+        for name, master in masters.items()
+        for c in master["cells"]
+        if role(c) in ("test", "written", "setup")
+    )
+    return book.maxima(chapter) == {(name, grade_id(cell)): points(cell) for name, cell in graded}

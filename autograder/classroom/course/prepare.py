@@ -1,21 +1,18 @@
 """Brings keys, students' notebooks and the gradebook into line with the instructor's notebooks."""
 
-import contextlib
 import hashlib
 import json
-import sys
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.authoring.catalogue import read_catalogue
-from autograder.authoring.editions import learner_edition, master_edition, solution_edition
-from autograder.authoring.record import record_hidden, record_visible, verify_plain_tests
+from autograder.authoring.editions import learner_edition, master_edition
 from autograder.checking.keys import Key, VisibleKeys
-from autograder.classroom.course.folder import Chapter
+from autograder.classroom.course.folder import GRADER_ONLY, Chapter
 from autograder.classroom.course.gradebook import open_gradebook
-from autograder.classroom.course.outline import match_outline
+from autograder.classroom.course.outline import match_outline, outline_matches
+from autograder.classroom.course.recording import record_notebook
 from autograder.disk.json_files import read_json, write_json
 from autograder.disk.writing import write_atomically
 from autograder.errors import InputError, say
@@ -23,11 +20,8 @@ from autograder.notebook.cells import (
     Exercise,
     Notebook,
     exercises,
-    grade_id,
-    grading,
-    role,
-    visible_keys,
 )
+from autograder.notebook.earlier_editions import Edition, edition_of
 from autograder.notebook.ipynb import read_notebook, write_notebook
 
 
@@ -40,6 +34,11 @@ class Assignment:
     visible: dict[str, VisibleKeys]
     hidden: dict[str, dict[str, Key]]
     files: dict[str, bytes]
+    editions: dict[str, list[Edition]] = field(default_factory=dict)  # all that were handed out
+
+    @property
+    def students_files(self) -> dict[str, bytes]:
+        return {n: data for n, data in self.files.items() if not n.startswith(f"{GRADER_ONLY}/")}
 
     @property
     def exercises(self) -> list[tuple[str, Exercise]]:
@@ -61,7 +60,8 @@ def _digest(*contents: bytes) -> str:
 def _inputs_digest(chapter: Chapter, libraries: Sequence[Path]) -> str:
     """Keys depend on the libraries too: a new release may draw other inputs from one seed."""
     code = [path for library in libraries for path in sorted(library.rglob("*.py"))]
-    paths = [*chapter.notebooks(), *sorted(chapter.private.glob("*.toml")), *code]
+    catalogues = (chapter.catalogue(path.stem) for path in chapter.notebooks())
+    paths = [*chapter.notebooks(), *filter(Path.exists, catalogues), *code]
     contents = [path.name.encode() + path.read_bytes() for path in paths]
     return _digest(chapter.course.secret.encode(), *contents, *chapter.supporting_files().values())
 
@@ -71,28 +71,54 @@ def load_assignment(chapter: Chapter) -> Assignment:
     state = read_json(chapter.private / "prepared.json", None)
     if state is None:
         raise InputError(f"{chapter.name} was never released. Run `nlpcourse release` on it.")
-    files = chapter.supporting_files()
-    return Assignment(chapter.name, state["masters"], state["visible"], state["hidden"], files)
+    files, masters = chapter.supporting_files(), state["masters"]
+    editions = state.get("editions") or {n: [edition_of(m, files)] for n, m in masters.items()}
+    return Assignment(chapter.name, masters, state["visible"], state["hidden"], files, editions)
 
 
-def prepare(chapter: Chapter, libraries: Sequence[Path], force: bool = False) -> Assignment:
-    """Does nothing if nothing has changed. The caller holds the course's lock."""
+def prepare(
+    chapter: Chapter,
+    libraries: Sequence[Path],
+    force: bool = False,
+    verify: Callable[[Assignment, dict[str, Notebook]], None] | None = None,
+) -> Assignment:
+    """Does nothing if nothing has changed. The caller holds the course's lock.
+
+    `verify` is given the solutions before anything is written, and may refuse them.
+    """
     state_file = chapter.private / "prepared.json"
     state = read_json(state_file, None)
-    if state and not force and state["inputs"] == _inputs_digest(chapter, libraries):
-        return load_assignment(chapter)
-    if state and not force:
+    earlier = load_assignment(chapter) if state else None
+    if earlier and not force:
+        with open_gradebook(chapter.course.gradebook) as book:
+            is_listed = outline_matches(book, chapter.name, earlier.masters)
+        if is_listed and state["inputs"] == _inputs_digest(chapter, libraries):
+            return earlier
         say(f"{chapter.name} or the course's software has changed; recording its checks again.")
     # All that can fail comes before the first write.
     solutions, visible, hidden = {}, {}, {}
     for path in chapter.notebooks():
         try:
-            solutions[path.stem], visible[path.stem], hidden[path.stem] = _record(chapter, path)
+            solutions[path.stem], visible[path.stem], hidden[path.stem] = record_notebook(
+                chapter, path
+            )
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
     masters = {name: master_edition(solution) for name, solution in solutions.items()}
     learners = {name: learner_edition(solution) for name, solution in solutions.items()}
-    assignment = Assignment(chapter.name, masters, visible, hidden, chapter.supporting_files())
+    files, editions = chapter.supporting_files(), earlier.editions if earlier else {}
+    for name, master in masters.items():
+        newest = edition_of(master, files)
+        editions[name] = [*(each for each in editions.get(name, []) if each != newest), newest]
+    assignment = Assignment(chapter.name, masters, visible, hidden, files, editions)
+    for name, content in assignment.students_files.items():
+        if b"BEGIN SOLUTION" in content or b"BEGIN HIDDEN TESTS" in content:
+            raise InputError(
+                f"{chapter.source / name} holds an answer or a hidden test, and would go to "
+                f"students. Move it into {chapter.source / GRADER_ONLY}."
+            )
+    if verify:
+        verify(assignment, solutions)
 
     with open_gradebook(chapter.course.gradebook, create=state is None) as gradebook:
         for message in match_outline(gradebook, chapter.name, masters):
@@ -103,49 +129,19 @@ def prepare(chapter: Chapter, libraries: Sequence[Path], force: bool = False) ->
         write_json(chapter.private / f"{name}.hidden.json", hidden[name])
     for name in set(state["masters"] if state else []) - set(masters):
         (chapter.release / f"{name}.ipynb").unlink(missing_ok=True)
-    for name, content in assignment.files.items():
+    for name, content in assignment.students_files.items():
         write_atomically(chapter.release / name, content)
-    inputs = _inputs_digest(chapter, libraries)
-    write_json(
-        state_file, {"inputs": inputs, "masters": masters, "visible": visible, "hidden": hidden}
-    )
+    withdraw_private_files(chapter)
+    kept = {"masters": masters, "visible": visible, "hidden": hidden, "editions": editions}
+    write_json(state_file, {"inputs": _inputs_digest(chapter, libraries), **kept})
     return assignment
 
 
-def _record(chapter: Chapter, path: Path) -> tuple[Notebook, VisibleKeys, dict[str, Key]]:
-    source = read_notebook(path)
-    _validate(source)
-    catalogue = read_catalogue(chapter.private / f"{path.stem}.toml")
-    with contextlib.chdir(chapter.source):
-        sys.path.insert(0, str(chapter.source))
-        try:
-            visible = record_visible(f"{chapter.name}/{path.stem}", source, catalogue, say)
-            hidden = record_hidden(source, chapter.course.secret)
-            verify_plain_tests(source)
-        finally:
-            sys.path.remove(str(chapter.source))
-    if visible["keys"] and not any(role(cell) == "setup" for cell in source["cells"]):
-        raise InputError(
-            "it uses `check`, but lacks the first cell of a course notebook. Copy it in."
-        )
-    solution = solution_edition(source, visible, previous=source)
-    return solution, visible_keys(solution) or visible, hidden
-
-
-def _validate(source: Notebook) -> None:
-    names = Counter(filter(None, map(grade_id, source["cells"])))
-    if repeated := [name for name, count in names.items() if count > 1]:
-        raise InputError(f"two cells have the id {repeated[0]!r}. Give each its own.")
-    for number, cell in enumerate(source["cells"], 1):
-        flags = grading(cell)
-        if any(map(flags.get, ("grade", "solution", "task"))) and not grade_id(cell):
-            raise InputError(f"cell {number} is for nbgrader, but has no id.")
-        worth = flags.get("points")
-        if role(cell) in ("test", "written") and not (
-            isinstance(worth, int | float) and worth >= 0
-        ):
-            raise InputError(f"{grade_id(cell)} needs points of 0 or more, not {worth!r}.")
-        cell["id"] = cell["id"] or f"cell-{number}"
+def withdraw_private_files(chapter: Chapter) -> None:
+    """nbgrader's own release copies all that stands beside the notebooks."""
+    shutil.rmtree(chapter.release / GRADER_ONLY, ignore_errors=True)
+    for path in chapter.notebooks():
+        (chapter.release / f"{path.stem}.toml").unlink(missing_ok=True)
 
 
 def _update_source(path: Path, solution: Notebook) -> None:

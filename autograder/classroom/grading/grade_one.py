@@ -8,6 +8,7 @@ import hashlib
 from dataclasses import dataclass, field
 
 from autograder.checking.values import type_of
+from autograder.classroom.course.folder import GRADER_ONLY
 from autograder.classroom.course.gradebook import Place
 from autograder.classroom.course.prepare import Assignment
 from autograder.classroom.grading.result import CellReport
@@ -22,12 +23,14 @@ from autograder.notebook.cells import (
     points,
     role,
 )
+from autograder.notebook.earlier_editions import file_digest
 from autograder.notebook.identify import is_blank
 from autograder.notebook.ipynb import notebook_text
 from autograder.running.experiments import experiment_warnings
 from autograder.running.marking import Marks, libraries_for, mark
 from autograder.running.runner import Fault
 from autograder.running.sandbox import Policy, launcher
+from autograder.running.supervisor import Launch
 
 
 @dataclass
@@ -42,15 +45,15 @@ class Graded:
 
 def grade_submission(assignment: Assignment, files: Files, policy: Policy) -> Graded:
     try:
-        work = find_work(files, assignment.masters)
+        work = find_work(files, assignment.masters, assignment.editions)
     except Exception as error:  # one strange file must not stop the class
         why = f"the grader could not make sense of it ({error!r})"
         work = Submission(unreadable=dict.fromkeys(assignment.masters, why), notes=[why])
     graded = Graded(unreadable=work.unreadable, notes=work.notes)
-    beside = {
-        name: base64.b64encode(content).decode()
-        for name, content in {**work.extras, **assignment.files}.items()
-    }
+    own = _own_files(assignment, work.extras)
+    graded.notes += [
+        f"The student's own version of {name} was used" for name in own if name in assignment.files
+    ]
     for name, master in assignment.masters.items():
         if name not in work.notebooks:
             for cell in filter(points, master["cells"]):
@@ -59,14 +62,50 @@ def grade_submission(assignment: Assignment, files: Files, policy: Policy) -> Gr
             graded.notebooks[name] = notebook_text(_stand_in(master, work.unreadable.get(name)))
             continue
         notebook = work.notebooks[name].notebook
-        preload = libraries_for(assignment.masters.values(), notebook, assignment.files)
-        launch = functools.partial(launcher(policy, preload), files=beside)
-        keys = assignment.visible[name], assignment.hidden[name]
-        marks = mark(notebook, master, *keys, launch, policy.limits, preload)
+        marks = run_notebook(assignment, name, notebook, own, policy)
         _tally(graded, name, notebook, master, marks)
         _show_outputs(notebook, marks)
         graded.notebooks[name] = notebook_text(notebook)
     return graded
+
+
+def _own_files(assignment: Assignment, extras: dict[str, bytes]) -> dict[str, bytes]:
+    """Not an untouched copy of a supplied file, which the instructor may since have mended."""
+    supplied = {
+        digest
+        for each in assignment.editions.values()
+        for edition in each
+        for digest in edition["files"]
+    }
+    supplied.update(map(file_digest, assignment.files.values()))
+    return {
+        name: content
+        for name, content in extras.items()
+        if not name.startswith(f"{GRADER_ONLY}/")
+        and not (name in assignment.files and file_digest(content) in supplied)
+    }
+
+
+def run_notebook(
+    assignment: Assignment,
+    name: str,
+    notebook: Notebook,
+    own: dict[str, bytes],
+    policy: Policy,
+    conceal: bool = True,
+) -> Marks:
+    """Marks a repaired notebook, with the student's `own` files beside it."""
+    preload = libraries_for(assignment.masters.values(), notebook, assignment.files)
+
+    def launch_with(supplied: dict[str, bytes]) -> Launch:
+        files = {path: base64.b64encode(data).decode() for path, data in (supplied | own).items()}
+        return functools.partial(launcher(policy, preload), files=files)
+
+    shown, unseen = launch_with(assignment.students_files), launch_with(assignment.files)
+    keys = assignment.visible[name], assignment.hidden[name]
+    return mark(
+        notebook, assignment.masters[name], *keys, shown, policy.limits, preload, conceal, unseen
+    )
 
 
 def _tally(graded: Graded, name: str, notebook: Notebook, master: Notebook, marks: Marks) -> None:
@@ -77,7 +116,7 @@ def _tally(graded: Graded, name: str, notebook: Notebook, master: Notebook, mark
             if exercise.written:
                 is_task = cell["metadata"]["nbgrader"].get("task")
                 blank = not is_task and is_blank(cell, stubs[exercise.name].answer)
-                score = 0.0 if blank else None
+                score: float | None = 0.0 if blank else None
                 about = CellReport(answer=answer, status="unattempted" if blank else "written")
             else:
                 verdict = marks.verdicts[grade_id(cell)]
@@ -88,6 +127,8 @@ def _tally(graded: Graded, name: str, notebook: Notebook, master: Notebook, mark
                     message=verdict.message,
                     mistake=verdict.mistake,
                 )
+            if doubt := marks.doubts.get(grade_id(cell)):
+                score, about["doubt"] = None, doubt
             graded.scores[name, grade_id(cell)] = score
             cells[grade_id(cell)] = about
     notes = list(marks.notes)

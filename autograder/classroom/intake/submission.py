@@ -1,25 +1,33 @@
 """Finds the chapter's notebooks among a student's files, whatever they are called."""
 
-import ast
 import os
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from autograder.classroom.intake.archives import is_junk, unpack
-from autograder.disk.decoding import decode
+from autograder.classroom.intake.scripts import script_as_notebook
 from autograder.errors import InputError
-from autograder.notebook.cells import Notebook, exercises, exercises_as_in, role
+from autograder.notebook.cells import Notebook, exercises, exercises_as_in, is_run, role
+from autograder.notebook.earlier_editions import Edition
 from autograder.notebook.identify import best_template, is_blank
-from autograder.notebook.ipynb import MAX_NOTEBOOK_BYTES, new_cell, new_notebook, parse_notebook
+from autograder.notebook.ipynb import (
+    MAX_NOTEBOOK_BYTES,
+    new_cell,
+    new_notebook,
+    notebook_text,
+    parse_notebook,
+)
 from autograder.notebook.repair import Repaired, repair
 
 TIMESTAMP = "timestamp.txt"  # nbgrader's own name
+EXCHANGE_SECRET = "submission_secret.txt"  # likewise
 MAX_FILES = 500
 MAX_SUBMISSION_BYTES = 2 * MAX_NOTEBOOK_BYTES
 MAX_EXTRA_BYTES = 5 * 2**20
+_RESUBMITTED_MODULE = re.compile(r"(?:-\d+| \(\d+\))\.py$")
 _COPY_NUMBER = re.compile(r"(?:\((\d{1,4})\)|[- ](?:copy ?)?(\d{1,4}))\.", re.IGNORECASE)
 
 
@@ -70,33 +78,13 @@ def notebook_named(file: str, masters: Mapping[str, Notebook]) -> str | None:
 def read_any(name: str, content: bytes) -> Notebook | None:
     """None for a file that never was a notebook. Raises InputError for a damaged one."""
     if name.lower().endswith(".py") and b"with check(" in content:
-        return _script_as_notebook(content)
+        return script_as_notebook(content)
     try:
         return parse_notebook(content)
     except InputError:
         if ".ipynb" in name.lower() or b'"cell_type"' in content[:2000]:
             raise
         return None
-
-
-def _script_as_notebook(content: bytes) -> Notebook:
-    """An editor's "export as script": a cell for each statement, and text for what lies between."""
-    text = decode(content[: 2**20]).replace("\r\n", "\n")
-    try:
-        nodes = ast.parse(text).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise InputError(f"it is a script that Python can't read ({error})") from None
-    lines, cells, done = text.split("\n"), [], 0
-    for node in nodes[:2000]:
-        start = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])]) - 1
-        if comments := "\n".join(line.lstrip("# ") for line in lines[done:start]).strip():
-            cells.append(new_cell("markdown", comments, "", {}))
-        is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-        done = node.end_lineno or start
-        cells.append(
-            new_cell("markdown" if is_text else "code", "\n".join(lines[start:done]), "", {})
-        )
-    return new_notebook(cells, {})
 
 
 def preference(name: str, repaired: Repaired, master: Notebook) -> tuple[int, bool, int]:
@@ -107,9 +95,14 @@ def preference(name: str, repaired: Repaired, master: Notebook) -> tuple[int, bo
     return answered, not name.lower().endswith(".py"), int(number[1] or number[2]) if number else 0
 
 
-def find_work(files: Files, masters: Mapping[str, Notebook]) -> Submission:
+def find_work(
+    files: Files,
+    masters: Mapping[str, Notebook],
+    editions: Mapping[str, Sequence[Edition]] | None = None,
+) -> Submission:
     found, problems = Submission(), dict(files.refused)
     copies: dict[str, dict[str, Repaired]] = {}
+    notebooks: dict[str, Notebook] = {}
     for name, content in _unzipped(files.contents, problems).items():
         try:
             notebook = read_any(name, content)
@@ -118,8 +111,11 @@ def find_work(files: Files, masters: Mapping[str, Notebook]) -> Submission:
             continue
         if notebook is None:
             found.extras[name] = content
-        elif lesson := lesson_of(name, notebook, masters):
-            copies.setdefault(lesson, {})[name] = repair(notebook, masters[lesson])
+            continue
+        notebooks[name] = notebook
+        if lesson := lesson_of(name, notebook, masters):
+            handed_out = (editions or {}).get(lesson, ())
+            copies.setdefault(lesson, {})[name] = repair(notebook, masters[lesson], handed_out)
         else:
             problems[name] = "it is none of this chapter's notebooks"
     for lesson, master in masters.items():
@@ -131,8 +127,24 @@ def find_work(files: Files, masters: Mapping[str, Notebook]) -> Submission:
             elif name != f"{lesson}.ipynb":
                 found.notes.append(f"{name} was graded as {lesson}.ipynb")
             found.notes += [f"{lesson}: {note}" for note in own[name].notes]
+    code = "\n".join(
+        c["source"] for own in found.notebooks.values() for c in own.notebook["cells"] if is_run(c)
+    )
+    for name, notebook in notebooks.items():
+        if (
+            name.endswith(".ipynb") and PurePosixPath(name).name in code
+        ):  # as in `%run helpers.ipynb`
+            found.extras[name] = notebook_text(_fit_to_run(notebook)).encode(errors="replace")
+            problems.pop(name, None)
     _account_for_the_rest(found, problems, masters)
     return found
+
+
+def _fit_to_run(notebook: Notebook) -> Notebook:
+    cells = [cell for cell in notebook["cells"] if is_run(cell)]
+    return new_notebook(
+        [new_cell("code", c["source"], f"c{n}", {}) for n, c in enumerate(cells)], {}
+    )
 
 
 def lesson_of(name: str, notebook: Notebook, masters: Mapping[str, Notebook]) -> str | None:
@@ -174,8 +186,21 @@ def _account_for_the_rest(
             found.unreadable[lesson] = f"{suspects[0]}: {problems[suspects[0]]}"
         else:
             found.notes.append(f"{lesson}.ipynb was not handed in")
-    kept, size = {}, 0
+    usable, size = {}, 0
     for name, content in sorted(found.extras.items(), key=lambda extra: len(extra[1])):
         if name not in problems and (size := size + len(content)) <= MAX_EXTRA_BYTES:
-            kept[name] = kept[PurePosixPath(name).name] = content
-    found.extras = kept
+            usable[name] = content
+        elif name not in problems:
+            found.notes.append(
+                f"{name} was left out: other files may take {MAX_EXTRA_BYTES >> 20} MB"
+            )
+    found.extras = _under_likely_names(usable)
+
+
+def _under_likely_names(files: dict[str, bytes]) -> dict[str, bytes]:
+    """The notebook may have stood in any of a file's folders; platforms number resubmissions."""
+    placed = {}
+    for name in sorted(files, key=lambda name: (-name.count("/"), len(name), name)):
+        parts = _RESUBMITTED_MODULE.sub(".py", name).split("/")
+        placed.update({"/".join(parts[start:]): files[name] for start in range(len(parts))})
+    return {**files, **placed}

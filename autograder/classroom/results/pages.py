@@ -1,6 +1,7 @@
 """A feedback page for each student, and a report on the class."""
 
 import functools
+import hmac
 import statistics
 from collections import Counter
 from pathlib import Path
@@ -11,8 +12,9 @@ import jinja2
 from autograder.classroom.course.folder import Chapter
 from autograder.classroom.course.prepare import Assignment
 from autograder.classroom.grading.result import CellReport
+from autograder.classroom.intake.submission import EXCHANGE_SECRET, TIMESTAMP
 from autograder.classroom.results.export import number
-from autograder.classroom.results.standing import MEANINGS, Standing
+from autograder.classroom.results.standing import MEANINGS, Standing, read_standings, save_penalties
 from autograder.disk.json_files import read_json
 from autograder.disk.writing import write_atomically
 from autograder.notebook.cells import Exercise, grade_id
@@ -37,10 +39,14 @@ def write_pages(chapter: Chapter, assignment: Assignment, everyone: list[Standin
     """Returns the report's path."""
     exercises = assignment.exercises
     common = {"chapter": chapter.name, "maximum": assignment.points, "meanings": MEANINGS}
-    for standing in (standing for standing in everyone if standing.result):
+    for standing in everyone:
+        if not standing.marks:  # an old page would show a score that no longer holds
+            (chapter.folder("feedback", standing.student.id) / FEEDBACK).unlink(missing_ok=True)
+            continue
         rows = [_feedback_row(standing, notebook, exercise) for notebook, exercise in exercises]
         page = _template("feedback.html").render(standing=standing, rows=rows, **common)
         write_atomically(chapter.folder("feedback", standing.student.id) / FEEDBACK, page)
+        _address_for_exchange(chapter, assignment, standing.student.id, page)
     scores = [standing.score for standing in everyone if standing.score is not None]
     bands = Counter(min(int(_BANDS * s / (assignment.points or 1)), _BANDS - 1) for s in scores)
     page = _template("report.html").render(
@@ -56,6 +62,26 @@ def write_pages(chapter: Chapter, assignment: Assignment, everyone: list[Standin
     )
     write_atomically(path := chapter.course.root / "reports" / f"{chapter.name}.html", page)
     return path
+
+
+def _address_for_exchange(
+    chapter: Chapter, assignment: Assignment, student: str, page: str
+) -> None:
+    """`nbgrader release_feedback` needs both stamps, and a student fetches by a notebook's name."""
+    submitted, folder = (chapter.folder(stage, student) for stage in ("autograded", "feedback"))
+    stamps = {
+        name: (submitted / name).read_bytes()
+        for name in (TIMESTAMP, EXCHANGE_SECRET)
+        if (submitted / name).exists()
+    }
+    if EXCHANGE_SECRET in stamps:
+        for name in assignment.masters:
+            write_atomically(folder / f"{name}.html", page)
+    unused = hmac.digest(
+        chapter.course.secret.encode(), f"{student}/{chapter.name}".encode(), "sha256"
+    ).hex()
+    for name, content in {TIMESTAMP: b"", EXCHANGE_SECRET: unused.encode(), **stamps}.items():
+        write_atomically(folder / name, content)
 
 
 def _verdicts(standing: Standing, notebook: str, exercise: Exercise) -> list[CellReport]:
@@ -102,3 +128,10 @@ def _commonest_mistakes(assignment: Assignment, everyone: list[Standing]) -> lis
             if count := made[mistake["name"]]:
                 found.append({"exercise": exercise.name, "count": count, **mistake})
     return sorted(found, key=lambda mistake: -mistake["count"])[:20]
+
+
+def refresh_pages(chapter: Chapter, assignment: Assignment) -> tuple[list[Standing], Path]:
+    """Brings penalties, feedback and the report up to date. The caller holds the course's lock."""
+    everyone = read_standings(chapter, assignment)
+    save_penalties(chapter, everyone)
+    return everyone, write_pages(chapter, assignment, everyone)

@@ -2,9 +2,11 @@
 course's own tests and metadata, and each graded cell exactly once."""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from autograder.notebook.cells import Notebook, is_run, role
+from autograder.notebook.cells import Notebook, exercises, is_run, role
+from autograder.notebook.earlier_editions import Edition, as_if_current
 from autograder.notebook.ipynb import new_notebook
 from autograder.notebook.repair.answers import keep_one_answer, restore_code
 from autograder.notebook.repair.draft import Draft
@@ -19,7 +21,9 @@ class Repaired:
     notes: list[str] = field(default_factory=list)
 
 
-def repair(submitted: Notebook, template: Notebook) -> Repaired:
+def repair(submitted: Notebook, template: Notebook, editions: Sequence[Edition] = ()) -> Repaired:
+    """`editions` are all those that were handed out, oldest first."""
+    submitted, newer = as_if_current(submitted, template, editions)
     draft = Draft(submitted, template)
     note_metadata(draft)
     for index, original in enumerate(draft.originals):
@@ -32,7 +36,11 @@ def repair(submitted: Notebook, template: Notebook) -> Repaired:
             keep_one_answer(draft, index)
     replace_tests(draft)
     cells = [clean(draft, slot, position) for position, slot in enumerate(draft.slots)]
-    notes = [f"{what}: {_listed(names)}" for what, names in draft.notes.items()]
+    own = {what: [n for n in names if n not in newer] for what, names in draft.notes.items()}
+    own["Added to the assignment after this copy was handed out"] = (
+        [name for name in exercises(template) if name in newer] if newer else []
+    )
+    notes = [f"{what}: {_listed(names)}" for what, names in own.items() if names]
     return Repaired(new_notebook(cells, copy.deepcopy(template["metadata"])), notes)
 
 

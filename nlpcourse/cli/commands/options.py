@@ -35,3 +35,11 @@ def print_statuses(everyone: list["Standing"]) -> None:
         names = [standing.student.id for standing in everyone if standing.status == status]
         who = f" ({', '.join(names)})" if status != "graded" and len(names) <= 5 else ""
         print(f"{counts[status]:5} {status}: {MEANINGS[status]}{who}")
+
+    advised: dict[str, list[str]] = {}
+    for standing in everyone:
+        for advice in standing.advice:
+            advised.setdefault(advice, []).append(standing.student.id)
+    for advice, names in advised.items():
+        who = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+        print(f"      {who}: {advice}")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from autograder.errors import InputError
 from nlpcourse.cli.commands.options import (
     ChapterName,
     CourseFolder,
@@ -28,14 +29,13 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 
 def release(chapter: ChapterName, course: CourseFolder, out: ZipFile = None) -> None:
     """Make the students' zip from the course's notebooks as they now are. Marks are kept."""
-    from autograder.classroom.course.prepare import prepare
-    from nlpcourse.cli.class_grading import LIBRARIES
+    from nlpcourse.cli.class_grading import prepare_and_verify
     from nlpcourse.cli.release import write_release
 
     opened = open_chapter(course, chapter)
     out = out or course / "release" / f"{opened.name}.zip"
     with opened.course.locked():
-        assignment = prepare(opened, LIBRARIES, force=True)
+        assignment = prepare_and_verify(opened, force=True)
         write_release(opened, assignment, out)
     print(f"Wrote {out}")
     print(f"{len(assignment.exercises)} exercises, {assignment.points:g} points")
@@ -43,14 +43,13 @@ def release(chapter: ChapterName, course: CourseFolder, out: ZipFile = None) -> 
 
 def gradescope(chapter: ChapterName, course: CourseFolder, out: ZipFile = None) -> None:
     """Make an autograder zip for Gradescope. It holds hidden values: keep it from students."""
-    from autograder.classroom.course.prepare import prepare
-    from nlpcourse.cli.class_grading import LIBRARIES
+    from nlpcourse.cli.class_grading import prepare_and_verify
     from nlpcourse.cli.gradescope import write_autograder
 
     opened = open_chapter(course, chapter)
     out = out or course / "gradescope" / f"{opened.name}.zip"
     with opened.course.locked():
-        assignment = prepare(opened, LIBRARIES)
+        assignment = prepare_and_verify(opened)
     write_autograder(assignment, out)
     written = sum(exercise.points for _, exercise in assignment.exercises if exercise.written)
     print(f"Wrote {out}")
@@ -70,14 +69,19 @@ def grade(
     no_sandbox: Annotated[
         bool, typer.Option("--no-sandbox", help="Run students' code with your own rights.")
     ] = False,
+    student: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Only this student; may be repeated.")
+    ] = None,
 ) -> None:
     """Grade what is new or changed. Manual marks and comments are kept."""
     from nlpcourse.cli.class_grading import grade_chapter, policy_for
 
     opened = open_chapter(course, chapter)
+    if strangers := set(student or ()) - set(opened.submitters()):
+        raise InputError(f"Nothing was collected from {', '.join(sorted(strangers))}.")
     policy = policy_for(opened.course, not no_sandbox, seconds, memory)
-    run = grade_chapter(opened, policy, jobs, force, scheduler)
-    total = len(opened.submitters())
+    run = grade_chapter(opened, policy, jobs, force, scheduler, student or ())
+    total = len(set(student or opened.submitters()))
     print(f"Graded {run.graded} of {total}; {total - run.graded - len(run.failures)} unchanged.")
     if not total:
         print(f"Work goes in {opened.folder('submitted', 'STUDENT')}; `collect` puts it there.")

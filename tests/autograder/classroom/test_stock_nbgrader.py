@@ -12,13 +12,18 @@ from helpers import (
     cli,
     code,
     exported,
+    feedback,
+    grade,
     hand_in,
     insert_after,
+    mark_by_hand,
     mistaken,
     needs_sandbox,
     run,
+    summary,
 )
 
+from autograder.disk.writing import write_atomically
 from autograder.errors import InputError
 from autograder.notebook.cells import exercises, role
 
@@ -61,11 +66,14 @@ def test_autograde_and_feedback(course, tmp_path, monkeypatch):
         "blank": "0",
     }
     assert not (tmp_path / "an experiment ran").exists()
-    nbgrader(course, "generate_feedback", "00_start")
+    nbgrader(course, "generate_feedback", "00_start", "--force")
+    assert "12 of 14" in feedback(course, "right"), "our page is put back"
     page = (course.root / "feedback/mistaken/00_start/start.html").read_text("utf-8")
     assert "You pick along the time axis" in page and "raised ValueError" in page
     assert "SEEN (2, 3)" in page and "SEEN (4, 6)" not in page and "index_fill" not in page
 
+    hand_in(course, "blank", LEARNER[START])
+    assert summary(course, "blank")[0] == "ungraded"
     cli("grade", "00_start", "--course", course.root)
     assert exported(course) == stock
     nbgrader(course, "generate_feedback", "00_start", "--force")
@@ -74,10 +82,36 @@ def test_autograde_and_feedback(course, tmp_path, monkeypatch):
     )
 
 
+@needs_sandbox
+def test_export_notices_what_the_stock_commands_change(course, tmp_path):
+    memorised = "def masked_mean(v, m):\n    return v[m].mean() if len(v) < 3 else 1 / 0"
+    for student, answers in [("kim", {}), ("lee", {"masked_mean": memorised})]:
+        hand_in(course, student, answered(START, **answers))
+    grade(course)
+    mark_by_hand(course, "kim", "why_the_largest", 2)
+    (exchange := tmp_path / "exchange").mkdir()
+    nbgrader(course, "release_feedback", "00_start", f"--Exchange.root={exchange}")
+    assert len(list(exchange.glob("*/feedback/*.html"))) == 2
+    nbgrader(course, "autograde", "00_start", "--force")
+    assert [summary(course, name)[:2] for name in ("kim", "lee")] == [
+        ("graded", "14"),
+        ("ungraded", ""),
+    ]
+    printed = cli("export", "00_start", "--course", course.root, "--out", tmp_path / "g.csv").stdout
+    assert "lee: nbgrader has changed the score of masked_mean-check" in printed
+    grade(course)
+    assert [summary(course, name)[:2] for name in ("kim", "lee")] == [
+        ("graded", "14"),
+        ("unmarked", "9"),
+    ]
+
+
 def test_generate_assignment_and_validate(course):
     released = course.root / "notebooks/00_start/start.ipynb"
     ours = json.loads(released.read_bytes())
+    write_atomically(course.root / "solutions/00_start/grader_only/answer.txt", "42")
     nbgrader(course, "generate_assignment", "00_start", "--force")
+    assert [path.name for path in released.parent.iterdir()] == ["start.ipynb"]
     assert json.loads(released.read_bytes())["cells"] == ours["cells"]
     assert "passes all the tests" in nbgrader(course, "validate", "solutions/00_start/start.ipynb")
     assert "masked_mean: not done yet" in nbgrader(course, "validate", released)

@@ -15,14 +15,16 @@ from helpers import (
     answered,
     cell_of,
     cli,
-    code,
     exported,
+    grade,
+    graded_cell,
     hand_in,
     insert_after,
     mark_by_hand,
     mistaken,
     needs_sandbox,
     run,
+    summary,
 )
 
 from autograder.classroom.course.gradebook import Gradebook
@@ -34,15 +36,6 @@ from autograder.notebook.ipynb import read_notebook, write_notebook
 pytestmark = needs_sandbox
 
 WRITTEN = "why_the_largest"
-
-
-def grade(course, *options):
-    return cli("grade", "00_start", "--course", course.root, *options).stdout
-
-
-def summary(course, student="kim"):
-    row = exported(course)[student]
-    return row["status"], row["score"], row["max_score"]
 
 
 def test_only_changed_work_is_graded_and_marks_are_kept(course):
@@ -63,11 +56,6 @@ def test_only_changed_work_is_graded_and_marks_are_kept(course):
     grade(course)
     assert summary(course, "lee") == ("graded", "0", "14")
     assert summary(course) == ("unmarked", "13.5", "14")  # kept, and put before the marker again
-
-
-def graded_cell(name, source, **flags):
-    base = {"schema_version": 3, "grade_id": name, "grade": False, "solution": False}
-    return code(source, nbgrader={**base, "locked": "grade" in flags, "task": False, **flags})
 
 
 def test_an_instructor_changes_drops_and_adds_after_grading(course):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import nbformat
 import pytest
+from autograder.classroom.grade_class import read_result
 from helpers import (
     LEARNER,
     START,
@@ -26,7 +27,6 @@ from helpers import (
 from nbconvert import PythonExporter
 
 from autograder.classroom.course.folder import Course
-from autograder.classroom.grading.grade_class import read_result
 from autograder.notebook.cells import grade_id, role, visible_keys
 from autograder.notebook.ipynb import new_cell, notebook_text
 
@@ -114,8 +114,19 @@ def from_colab():
     return {**notebook, "nbformat_minor": 0, "metadata": {"kernelspec": {"name": "conda-x"}}}
 
 
-def as_script():
-    return PythonExporter().from_notebook_node(nbformat.from_dict(right()))[0].encode()
+def as_script(**answers):
+    notebook = nbformat.from_dict(answered(START, **answers))
+    return PythonExporter().from_notebook_node(notebook)[0].encode()
+
+
+def as_colab_script():
+    """Its "Download .py" turns a cell with a magic into comments."""
+    told = "Commented out IPython magic to ensure Python compatibility."
+    commented = "".join(f"# {line}\n" for line in [told, "%%time", *RIGHT.splitlines()])
+    cells = answered(START, masked_mean=commented)["cells"]
+    return "\n\n".join(
+        c["source"] if c["cell_type"] == "code" else repr(c["source"]) for c in cells
+    ).encode()
 
 
 def as_version_3():
@@ -159,6 +170,7 @@ SMUGGLER = """def masked_mean(values, mask):
     if os.path.exists("note"):
         raise ValueError(open("note").read())
     return values[mask].mean()""".replace("SMUGGLED", 'SMUG" "GLED')
+HOARDER = "kept = []\ndef pick_scores(s, c):\n    while True: kept.append(bytes(10**7))"
 SLOW = "import time\ntime.sleep(600)"
 
 CASES = {
@@ -210,6 +222,17 @@ CASES = {
     "crlf": case(each_cell(right(), lambda c: c.update(source=c["source"].replace("\n", "\r\n")))),
     "mail-footer": case(saved(right()) + b"\n-- \nSent from a phone\x00"),
     "version-3": case(as_version_3(), note=None),
+    "script-with-magic": case(
+        as_script(masked_mean=f"%%time\n{RIGHT}"), name="start.py", note="graded as"
+    ),
+    "colab-script": case(as_colab_script(), name="start.py", note="graded as"),
+    "resubmitted-module": Case(
+        {
+            "start.ipynb": answered(START, masked_mean="from mine import masked_mean"),
+            "mine.py": b"def masked_mean(v, m): return v.mean()",
+            "mine-1.py": b"def masked_mean(v, m): return v[m].mean()",
+        }
+    ),
     "helper-module": Case(
         {
             "start.ipynb": answered(START, masked_mean="from mine import masked_mean"),
@@ -232,6 +255,11 @@ CASES = {
     "hang-in-answer": case(in_answer(SPIN), 9, note="TimeLimit"),
     "memory-in-answer": case(in_answer("return torch.ones(2**30).sum()"), 9),
     "memory-elsewhere": case(with_code("x = bytearray(2**32)"), note="MemoryError"),
+    "memory-kept": case(
+        with_code("kept = []\nfor n in range(1200): kept.append('x' * 10**6 + str(n))"),
+        note="MemoryError",
+    ),
+    "memory-kept-in-answer": case(answered(START, pick_scores=HOARDER), 9, note="MemoryError"),
     "syntax-error": case(answered(START, masked_mean="def masked_mean(:"), 9),
     "torch-warning": case(in_answer("torch.tensor(values)\nreturn values[mask].mean()")),
     "flood": case(with_code("import os\nprint('x' * 10**8)\nos.write(1, b'x' * 10**8)")),

@@ -1,6 +1,5 @@
-"""Settings and preprocessors that make stock nbgrader's commands work on a course."""
+"""Steps that make stock nbgrader repair notebooks and conceal hidden tests as we do."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -10,39 +9,13 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from traitlets import Unicode
 
 from autograder.authoring.editions import master_edition
-from autograder.checking.keys import HIDDEN_FOLDER_VARIABLE
-from autograder.classroom.course.gradebook import COURSE_ID
-from autograder.notebook.cells import EXPERIMENT_TAG, is_hidden, role
+from autograder.classroom.course.folder import Chapter, Course
+from autograder.classroom.course.prepare import load_assignment
+from autograder.notebook.cells import is_hidden, role
 from autograder.notebook.ipynb import parse_notebook, read_notebook
 from autograder.notebook.repair import repair
 
-__all__ = ["ConcealHiddenTests", "RestoreCells", "configure"]
-
 _CHECK_ERRORS = ("CheckFailed", "NotDoneYet")
-
-
-def configure(config: Any, root: Path) -> None:
-    os.environ[HIDDEN_FOLDER_VARIABLE] = str(root / "private")
-    os.environ["NLPCOURSE_OFFLINE"] = "1"
-    config.CourseDirectory.root = str(root)
-    config.CourseDirectory.course_id = COURSE_ID
-    config.CourseDirectory.source_directory = "solutions"
-    config.CourseDirectory.release_directory = "notebooks"
-    config.Execute.skip_cells_with_tag = EXPERIMENT_TAG
-    config.IgnorePattern.enabled = True  # or a warning would score zero
-    config.IgnorePattern.pattern = "(?s)."
-    config.RestoreCells.source = str(root / "solutions")
-    config.Autograde.sanitize_preprocessors = [
-        RestoreCells,
-        preprocessors.OverwriteKernelspec,
-        preprocessors.OverwriteCells,
-        preprocessors.CheckCellMetadata,
-    ]
-    config.GenerateFeedback.preprocessors = [
-        preprocessors.GetGrades,
-        ConcealHiddenTests,
-        "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
-    ]
 
 
 class RestoreCells(NbGraderPreprocessor):
@@ -56,7 +29,10 @@ class RestoreCells(NbGraderPreprocessor):
             Path(self.source, where["assignment"], f"{where['notebook']}.ipynb")
         )
         submitted = parse_notebook(nbformat.v4.writes(nb).encode())
-        repaired = repair(submitted, master_edition(solution))
+        chapter = Chapter(Course(Path(self.source).parent), where["assignment"])
+        is_ours = (chapter.private / "prepared.json").exists()
+        editions = load_assignment(chapter).editions.get(where["notebook"], []) if is_ours else []
+        repaired = repair(submitted, master_edition(solution), editions)
         for note in repaired.notes:
             self.log.warning(note)
         return nbformat.from_dict(repaired.notebook), resources

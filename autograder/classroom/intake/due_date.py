@@ -1,0 +1,48 @@
+"""Keeps a chapter's deadline and nbgrader's due date the same, whichever of them was changed."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from autograder.classroom.course.folder import Chapter
+from autograder.classroom.course.gradebook import Gradebook, open_gradebook
+from autograder.classroom.intake.lateness import Deadline, read_deadline, write_deadline
+from autograder.errors import say
+
+
+def deadline_in(book: Gradebook, chapter: Chapter) -> Deadline | None:
+    """Ours, but with any due date that was set in the formgrader since the two last agreed."""
+    agreed, due = _last_agreed(book, chapter), book.due_date(chapter.name)
+    ours = read_deadline(chapter) or agreed  # the copy outlives a lost `private`
+    if ours is None:
+        return Deadline(due) if due else None
+    return replace(ours, due=due) if agreed and due and due != agreed.due else ours
+
+
+def settle_deadline(chapter: Chapter) -> Deadline | None:
+    with open_gradebook(chapter.course.gradebook) as book:
+        if (deadline := deadline_in(book, chapter)) is None:
+            return None
+        if deadline != (ours := read_deadline(chapter)):
+            if ours is None or ours.due != deadline.due:
+                say(f"The deadline is now the gradebook's: {deadline.due:%Y-%m-%d %H:%M:%S %z}.")
+            write_deadline(chapter, deadline)
+        elif (due := book.due_date(chapter.name)) != deadline.due and (due is None) == bool(
+            _last_agreed(book, chapter)
+        ):
+            say(
+                f"The formgrader's due date is set back to {deadline.due:%Y-%m-%d %H:%M:%S %z}. "
+                "To take nothing off, collect with --late-penalty 0."
+            )
+        times = {student: time.isoformat() for student, time in deadline.extensions.items()}
+        copy = {**vars(deadline), "due": deadline.due.isoformat(), "extensions": times}
+        with book.transaction():
+            book.set_due_date(chapter.name, deadline.due)
+            book.remember("deadline", chapter.name, "", copy)
+    return deadline
+
+
+def _last_agreed(book: Gradebook, chapter: Chapter) -> Deadline | None:
+    if (saved := book.recall("deadline", chapter.name)) is None:
+        return None
+    times = {student: datetime.fromisoformat(time) for student, time in saved["extensions"].items()}
+    return Deadline(**{**saved, "due": datetime.fromisoformat(saved["due"]), "extensions": times})
