@@ -43,6 +43,7 @@ NLPCOURSE = SCRIPTS / ("nlpcourse.exe" if WINDOWS else "nlpcourse")
 MUTEX = VENV / "course.mutex"  # also marks the folder as ours before pyvenv.cfg exists
 STAMP = VENV / "course.json"
 PIP = [str(PYTHON), "-m", "pip", "install", "--no-compile"]  # most of it is never imported
+ALWAYS_USED = "torch, pandas, matplotlib.figure, nbgrader.apps"
 
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 PROBE_SECONDS = 4
@@ -162,6 +163,7 @@ def venv_variables() -> dict[str, str]:
     variables = dict(os.environ, VIRTUAL_ENV=str(VENV))
     variables["PATH"] = str(SCRIPTS) + os.pathsep + os.environ.get("PATH", os.defpath)
     variables.pop("PYTHONHOME", None)
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)  # packages are compiled as they are first used
     return variables
 
 
@@ -296,7 +298,11 @@ def install(pins: Path, mutex: int) -> None:
     # The long part is safe now, whatever becomes of the next step.
     write_stamp(before_pip=package_listing())
     say("installing the course itself")
-    run_step([*PIP, "--no-deps", "--editable", "."], mutex, failure)
+    compiling = start_step([str(PYTHON), "-c", f"import {ALWAYS_USED}"], mutex)
+    try:
+        run_step([*PIP, "--no-deps", "--editable", "."], mutex, failure)
+    finally:
+        compiling()
     link_project_by_relative_path()
     write_stamp(installed=provided)
 

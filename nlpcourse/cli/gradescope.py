@@ -29,6 +29,8 @@ if ! find_python; then
     find_python
 fi
 "$python" course/course.py --help >/dev/null
+# Each submission starts from this image, and would compile what it imports anew.
+course/.venv/bin/python -m compileall -qq -j 0 course || true
 """
 
 _RUN = b"""\

@@ -6,9 +6,7 @@ transaction, so that a killed grader leaves all of it or none.
 
 import contextlib
 import json
-import os
 import sqlite3
-import sysconfig
 import tempfile
 import uuid
 from collections import defaultdict
@@ -257,14 +255,15 @@ def open_gradebook(path: Path, create: bool = False) -> Iterator[Gradebook]:
 
 
 def _create(path: Path) -> None:
+    """As nbgrader does, but without running `alembic`, which is slow and may not be on the PATH."""
+    from alembic.script import ScriptDirectory
     from nbgrader.api import Gradebook as Stock
+    from nbgrader.dbutil import ALEMBIC_DIR
 
-    # nbgrader runs `alembic` by name, and the environment may not be activated.
-    search = os.environ.get("PATH", os.defpath)
-    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), search])
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            Stock(f"sqlite:///{folder}/draft.db", COURSE_ID).close()
-            write_atomically(path, Path(folder, "draft.db").read_bytes())
-    finally:
-        os.environ["PATH"] = search
+    with tempfile.TemporaryDirectory() as folder:
+        with contextlib.closing(sqlite3.connect(draft := Path(folder, "draft.db"))) as db, db:
+            db.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL)")
+            version = ScriptDirectory(ALEMBIC_DIR).get_current_head()
+            db.execute("INSERT INTO alembic_version VALUES (?)", [version])
+        Stock(f"sqlite:///{draft}", COURSE_ID).close()
+        write_atomically(path, draft.read_bytes())

@@ -1,4 +1,4 @@
-"""What an instructor adds or changes: it is verified, kept private, and never blamed on a student."""
+"""What an instructor adds or changes is verified, kept private, and never blamed on students."""
 
 import zipfile
 
@@ -146,8 +146,7 @@ def test_no_edition_that_was_handed_out_is_flagged(course):
     hand_in(course, "tampered", tampered)
     with editing(course) as source:
         test = cell_of(source, "masked_mean-check")
-        test["source"] = test["source"].replace('("a batch', '("one batch')
-        assert "one batch" in test["source"]
+        test["source"] = test["source"].rpartition("\n")[0]  # without its last case
         cell_of(source, WRITTEN)["metadata"]["nbgrader"]["points"] = 4
         cell_of(source, WRITTEN)["source"] = cell_of(source, WRITTEN)["source"].replace(
             "):", "), briefly:", 1

@@ -66,7 +66,8 @@ HABITS = {
         "with ThreadPoolExecutor(8) as pool:\n    ready = sum(pool.map(abs, range(99)))",
     ),
     "another python": needing(
-        "import subprocess, sys\nready = subprocess.check_output([sys.executable, '-c', 'print(1)'])"
+        "import subprocess, sys\n"
+        "ready = subprocess.check_output([sys.executable, '-c', 'print(1)'])"
     ),
     "shell": needing(
         "word = 'hi'\n!echo {word} > NAME.txt\nready = !cat NAME.txt", condition="ready == ['hi']"
@@ -93,7 +94,9 @@ HABITS = {
         "torch.use_deterministic_algorithms(True)\nready = 1"
     ),
     "float64": needing("torch.set_default_dtype(torch.float64)\nready = 1"),
-    "no gradients": needing("torch.set_grad_enabled(False)\nready = 1"),
+    "no gradients": needing(
+        "torch.set_grad_enabled(False)", "torch.set_grad_enabled(True)\nready = 1"
+    ),
     "scratch": needing(
         "undefined_name", "print(1 +", "1 / 0", "%nonsense", "display([1])\nready = 1"
     ),

@@ -82,7 +82,8 @@ def test_what_the_clock_ends_is_tried_again_and_then_left_to_the_instructor(cour
         return insert_after(answered(START, masked_mean=answer), "stable_log_softmax-hidden", cell)
 
     late = "time.sleep(600) or (lambda values, mask: values[mask].mean())"
-    once = f"not os.path.exists({str(tmp_path / 'tried')!r}) and open({str(tmp_path / 'tried')!r}, 'w')"
+    sign = repr(str(tmp_path / "tried"))
+    once = f"not os.path.exists({sign}) and open({sign}, 'w')"
     right = cell_of(answered(START), "masked_mean")["source"]
     hand_in(course, "kim", answered(START, masked_mean=f"import time\nmasked_mean = {late}"))
     hand_in(course, "lee", sleeping(right))

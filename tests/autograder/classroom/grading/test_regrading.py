@@ -189,7 +189,7 @@ def test_a_stop_before_any_one_write_is_finished_by_the_next_run(course, monkeyp
         (grade_class, "write_json", 0),
         (grade_class, "write_atomically", 0),
         (Gradebook, "add_rows", 0),
-        (grade_class, "write_json", 1),
+        (Gradebook, "remember", 1),
     ]:
         real, left = getattr(owner, name), [None] * calls
 
