@@ -4,8 +4,9 @@ import contextlib
 import csv
 import io
 import itertools
+import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -103,8 +104,16 @@ def table_bytes(path: Path, limit: int) -> bytes:
     return data.removesuffix(b"\x1a")  # an old mark for the end of a file
 
 
-def read_table(path: Path, headings: Collection[str] = (), encoding: str | None = None) -> Table:
-    """An instructor's table. `encoding` is for a file that is not Unicode."""
+def read_table(
+    path: Path,
+    headings: Collection[str] = (),
+    encoding: str | None = None,
+    also: Callable[[Table], bool] | None = None,
+) -> Table:
+    """An instructor's table. `encoding` is for a file that is not Unicode.
+
+    It must have one of `headings`, unless `also` knows it by its content.
+    """
     named = encoding and codec_name(encoding)
     content = decoded(table_bytes(path, MAX_TABLE_BYTES), named)
     if not content.is_unicode and content.encoding != named:
@@ -114,12 +123,26 @@ def read_table(path: Path, headings: Collection[str] = (), encoding: str | None 
             f"{path} is not Unicode, and was read as {content.encoding}. If its names come out "
             "wrong, give --encoding (such as cp1252, cp949 or gbk), or save it as CSV UTF-8."
         )
-    if (header := find_header(content.text, headings)) is None:
-        names = f" with one of the columns {', '.join(headings)}" if headings else ""
-        raise InputError(f"{path} has no header row{names}.")
-    found = rows_under(header, content.text, path, skipinitialspace=True)
+    if header := find_header(content.text, headings):
+        return _table(header, content.text, path)
+    if also and (header := find_header(content.text, ())):
+        with contextlib.suppress(InputError):
+            if also(table := _table(header, content.text, path)):
+                return table
+    names = f" with one of the columns {', '.join(headings)}" if headings else ""
+    raise InputError(f"{path} has no header row{names}.")
+
+
+def _table(header: Header, text: str, path: Path) -> Table:
+    found = rows_under(header, text, path, skipinitialspace=True)
     rows = [(line, list(map(_tidy, row))) for line, row in found if simplified("".join(row))]
     return Table(path, header.delimiter, list(map(_tidy, header.cells)), rows)
+
+
+def decimal(text: str) -> float | None:
+    """Points as platforms write them: to two places at most, so three digits are thousands."""
+    found = re.fullmatch(r"(\d+|\d{1,3}(?:[., '’\u202f]\d{3})+)(?:[.,](\d\d?|\d{4,}))?", text)
+    return float(re.sub(r"\D", "", found[1]) + f".{found[2] or 0}") if found else None
 
 
 def _tidy(cell: str) -> str:

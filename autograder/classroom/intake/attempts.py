@@ -3,17 +3,15 @@
 import hashlib
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
 from autograder.classroom.course.folder import Chapter
 from autograder.classroom.course.prepare import Assignment
 from autograder.classroom.intake.archives import unpack
 from autograder.classroom.intake.keeping import Collected, keep, safe_name, set_aside
-from autograder.classroom.intake.ledger import Record
-from autograder.classroom.intake.platforms import (
-    Upload,
-)
+from autograder.classroom.intake.ledger import Current, Ledger, Seen
+from autograder.classroom.intake.platforms import Upload
 from autograder.classroom.intake.submission import (
     MAX_FILES,
     MAX_SUBMISSION_BYTES,
@@ -24,7 +22,7 @@ from autograder.classroom.intake.submission import (
     read_any,
     read_files,
 )
-from autograder.classroom.intake.times import read_stamp, stamp_text
+from autograder.classroom.intake.times import read_stamp
 from autograder.disk.writing import write_atomically
 from autograder.errors import InputError
 from autograder.notebook.repair import repair
@@ -35,60 +33,94 @@ class _Attempt:
     upload: Upload
     name: str
     content: bytes
-    time: datetime | None
+    date: datetime | None  # the file's own
     tie_break: tuple[int, ...] = ()
 
     @property
+    def source(self) -> str:
+        return self.upload.owner.platform.replace("anonymous", "canvas")
+
+    @property
     def rank(self) -> list[float]:
-        return [self.upload.attachment, self.time.timestamp() if self.time else 0]
+        """Orders the attempts from one source."""
+        return [self.upload.attachment, self.date.timestamp() if self.date else 0]
+
+    @property
+    def checksum(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+    def as_current(self) -> Current:
+        # Moodle dates every file by the download.
+        time = self.date.isoformat() if self.date and self.source == "folder" else None
+        return {
+            "rank": self.rank,
+            "time": time,
+            "late": self.upload.late,
+            "checksum": self.checksum,
+            "source": self.source,
+            "collected": datetime.now(UTC).isoformat(),
+        }
 
 
 class Intake:
-    """One student's files. For each notebook the latest attempt is current; the rest are kept."""
+    """One student's files. For each notebook the latest attempt is current; the rest are kept.
+
+    What is new is decided by the ledger, which is saved last, so a second run decides the same.
+    """
 
     def __init__(
         self,
         chapter: Chapter,
         assignment: Assignment,
         student: str,
-        record: Record,
+        ledger: Ledger,
         result: Collected,
     ) -> None:
         self.chapter, self.masters, self.student = chapter, assignment.masters, student
-        self.record, self.result = record, result
+        self.ledger, self.record, self.result = ledger, ledger.of(student), result
+        self.in_doubt = set(ledger.pending.get(student, []))  # left so by an earlier run
         self.folder = chapter.folder("submitted", student)
         self.archive = chapter.folder("attempts", student)
 
     def take(self, uploads: list[Upload]) -> bool:
         """Returns whether the student's current work changed."""
-        slots: dict[str, list[_Attempt]] = defaultdict(list)
+        slots: dict[tuple[str, str], list[_Attempt]] = defaultdict(list)
         for attempt in self._attempts(uploads):
             slot, tie_break = self._slot(attempt.name, attempt.content)
-            slots[slot].append(replace(attempt, tie_break=tie_break))
-        changed = [self._fill(slot, attempts) for slot, attempts in slots.items()]
-        files = self.record["files"]
-        notebooks = [file for slot, file in files.items() if slot.endswith(".ipynb")]
-        times = [file["time"] for file in notebooks or files.values()]
-        if any(changed) and all(times):
-            latest = max(map(datetime.fromisoformat, filter(None, times)))
-            write_atomically(self.folder / TIMESTAMP, stamp_text(latest))
-        elif any(changed):
-            (self.folder / TIMESTAMP).unlink(missing_ok=True)
-        return any(changed)
+            slot = f"other-{slot}" if slot.casefold() == TIMESTAMP else slot
+            slots[slot, attempt.source].append(replace(attempt, tie_break=tie_break))
+        chosen: dict[str, _Attempt] = {}
+        for slot, source in sorted(slots, key=lambda key: key[1] == "folder"):
+            latest = self._latest(slot, slots[slot, source])
+            if self._counts(slot, latest, is_there=slot in chosen):
+                if slot in chosen:
+                    keep(self.archive, chosen[slot].name, chosen[slot].content)
+                chosen[slot] = latest
+        if chosen:
+            self.ledger.pending[self.student] = sorted(self.in_doubt | chosen.keys())
+            self.ledger.save_pending()
+        for slot, attempt in chosen.items():
+            self._retire_rivals(slot, attempt.content)
+            write_atomically(self.folder / slot, attempt.content)
+        self.in_doubt -= chosen.keys()
+        return bool(chosen)
 
     def _attempts(self, uploads: list[Upload]) -> list[_Attempt]:
-        found, stamp, size = [], None, 0
+        found, size = [], 0
+        stamps: list[datetime | None] = []
         for upload in uploads:
             # A Canvas zip's dates are those of the download.
             time = upload.entry.time if upload.late is None else None
             name = upload.file.removeprefix(f"{self.chapter.name}/")
             try:
-                content = upload.entry.read()
+                content = _content(upload)
                 if PurePosixPath(name).name == TIMESTAMP:
                     # nbgrader's exchange writes one; on a platform, only a student could have.
                     if upload.owner.platform != "folder":
                         raise InputError("a student's own timestamp does not count")
-                    stamp = read_stamp(content)
+                    stamps.append(read_stamp(content))
+                    if stamps[-1] is None:
+                        raise InputError("its time can't be read; give it with --times")
                     continue
                 inside = [(name, content)]
                 if name.lower().endswith(".zip"):
@@ -96,12 +128,12 @@ class Intake:
                 if (size := size + sum(len(data) for _, data in inside)) > MAX_SUBMISSION_BYTES:
                     raise InputError(f"the student's files pass {MAX_SUBMISSION_BYTES >> 20} MB")
                 found += [_Attempt(upload, own, data, time) for own, data in inside]
-            except (InputError, OSError) as error:
+            except InputError as error:
                 set_aside(self.chapter, upload.entry, str(error), self.result)
                 if not name.endswith(TIMESTAMP):  # so that they read as unreadable, not missing
                     told = f"This file was handed in, but not collected: {error}.".encode()
                     found.append(_Attempt(upload, f"{name}.refused", told, time))
-        return [replace(attempt, time=stamp) for attempt in found] if stamp else found
+        return [replace(attempt, date=stamps[-1]) for attempt in found] if stamps else found
 
     def _unzipped(self, name: str, content: bytes, budget: int) -> list[tuple[str, bytes]]:
         entries = unpack(content, budget, MAX_FILES)
@@ -125,32 +157,43 @@ class Intake:
                 master = self.masters[lesson]
                 return f"{lesson}.ipynb", preference(name, repair(notebook, master), master)
             if name.removesuffix(".ipynb") in self.masters:
-                return f"other-{name}", ()
+                return safe_name(f"other-{name}"), ()
         return safe_name(name), ()
 
-    def _fill(self, slot: str, attempts: list[_Attempt]) -> bool:
+    def _latest(self, slot: str, attempts: list[_Attempt]) -> _Attempt:
         *older, latest = sorted(attempts, key=lambda attempt: (attempt.rank, attempt.tie_break))
         for attempt in older:
             keep(self.archive, attempt.name, attempt.content)
         if older:
             told = f"{len(attempts)} attempts at {slot}; the latest is {latest.upload.entry.name}"
             self.result.notes.append(f"{self.student}: {told}")
-        mark: list[object] = [slot, hashlib.sha256(latest.content).hexdigest(), latest.rank]
+        return latest
+
+    def _counts(self, slot: str, attempt: _Attempt, is_there: bool) -> bool:
+        """Enters an attempt in the ledger, and says whether its file is to be written."""
+        mark = Seen(slot, attempt.checksum, attempt.rank, attempt.source)
+        seen = [other for other in self.record["seen"] if other.file == slot]
+        same_source = [other for other in seen if other.source == mark.source]
+        last = max(reversed(same_source), key=lambda other: other.rank, default=None)
+        if not (is_repeat := any(other[:3] == mark[:3] for other in seen)):
+            self.record["seen"].append(mark)
         path, current = self.folder / slot, self.record["files"].get(slot)
-        if mark in self.record["seen"] and path.exists():
-            return False  # which also leaves a file alone that the instructor has since mended
-        self.record["seen"].append(mark)
-        if current and path.exists():
-            if path.read_bytes() == latest.content:
-                return False  # the same work, handed in again, is not later for it
-            if latest.rank < current["rank"]:
-                keep(self.archive, latest.name, latest.content)
+        if current and current["checksum"] == mark.checksum:
+            # The same work, handed in again, is not later for it, and a mended file is left alone.
+            return slot in self.in_doubt or not (is_there or path.exists())
+        if current and (is_there or path.exists()):
+            if is_repeat or (last and last.checksum == mark.checksum):
+                return False  # this source has nothing new, and what came since still counts
+            if last and mark.rank < last.rank:
+                keep(self.archive, attempt.name, attempt.content)
                 self.result.notes.append(f"{self.student}: a later {slot} is already here")
                 return False
-        self._retire_rivals(slot, latest.content)
-        write_atomically(path, latest.content)
-        time = latest.time.isoformat() if latest.time else None
-        self.record["files"][slot] = {"rank": latest.rank, "time": time, "late": latest.upload.late}
+            if not is_there and slot not in self.in_doubt and path.read_bytes() == attempt.content:
+                return False  # the instructor had put it there by hand
+            if current["source"] != mark.source:  # nothing else orders the two
+                told = f"{attempt.upload.entry.name} was collected last, and replaces {slot}"
+                self.result.notes.append(f"{self.student}: {told}")
+        self.record["files"][slot] = attempt.as_current()
         return True
 
     def _retire_rivals(self, slot: str, content: bytes) -> None:
@@ -161,3 +204,11 @@ class Intake:
                     keep(self.archive, name, old)
                 if name != slot:
                     (self.folder / name).unlink()
+
+
+def _content(upload: Upload) -> bytes:
+    """A file that can't be read is one student's trouble; one that can't be written stops all."""
+    try:
+        return upload.entry.read()
+    except OSError as error:
+        raise InputError(str(error)) from None

@@ -2,25 +2,32 @@
 
 import math
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from autograder.classroom.course.folder import Chapter
-from autograder.classroom.intake.ledger import Ledger
-from autograder.classroom.intake.submission import TIMESTAMP
-from autograder.classroom.intake.times import parse_time, read_stamp
+from autograder.classroom.intake.ledger import Ledger, main_files
+from autograder.classroom.intake.stamps import stamped_time
+from autograder.classroom.intake.times import parse_time
 from autograder.disk.json_files import read_json, write_json
+
+_NO_TIME = (
+    "The work may be late, but its time is not known. Run `collect` again with Moodle's current "
+    "grading worksheet as --roster, or with --times."
+)
 
 
 @dataclass(frozen=True)
 class Arrival:
     time: datetime | None = None
     marked_late: bool | None = None  # Canvas gives no time, but says whether the work was late
+    by: datetime | None = None  # it was here by then
 
 
 @dataclass(frozen=True)
 class Lateness:
     share: float = 0  # of the score, to be taken off
     note: str = ""
+    doubt: str = ""  # why the score can't be final, and what to do
 
 
 @dataclass(frozen=True)
@@ -34,16 +41,18 @@ class Deadline:
         return self.extensions.get(student, self.due)
 
     def lateness(self, student: str, came: Arrival) -> Lateness:
+        limit = self.own(student).astimezone(UTC) + timedelta(minutes=self.grace_minutes)
+        is_early = came.by is not None and came.by <= limit
         if came.time:
-            over = came.time - self.own(student) - timedelta(minutes=self.grace_minutes)
-            days = max(math.ceil(over / timedelta(days=1)), 0)
+            days = max(math.ceil((came.time - limit) / timedelta(days=1)), 0)
             note = f"Late by {days} day{'' if days == 1 else 's'}"
-        elif came.marked_late is False:
+        elif came.marked_late is False or (came.marked_late is None and is_early):
             return Lateness()
         elif came.marked_late and student not in self.extensions:
             days, note = 1, "Marked late by the platform, with no time; counted as 1 day"
         else:
-            return Lateness(0, "The time of submission is not known; no penalty was applied")
+            doubt = _NO_TIME if self.percent_per_day and came.marked_late is None else ""
+            return Lateness(0, "The time of submission is not known; no penalty was applied", doubt)
         percent = min(days * self.percent_per_day, 100)
         return Lateness(percent / 100, f"{note}: {percent:g}% off") if days else Lateness()
 
@@ -62,7 +71,11 @@ def write_deadline(chapter: Chapter, deadline: Deadline) -> None:
 
 
 def arrival(chapter: Chapter, student: str, ledger: Ledger) -> Arrival:
-    stamp = chapter.folder("submitted", student) / TIMESTAMP
-    return Arrival(
-        read_stamp(stamp.read_bytes()) if stamp.is_file() else None, ledger.late(student)
-    )
+    record = ledger.records.get(student)
+    time = stamped_time(chapter.folder("submitted", student), record)
+    if not time and record and (told := record.get("told")) and told["work"] is None:
+        time = datetime.fromisoformat(told["time"])  # for work that has since been put in by hand
+    collected = [file.get("collected", "") for file in main_files(record)] if record else []
+    is_known = collected and all(collected)
+    by = max(map(datetime.fromisoformat, collected)) if is_known else datetime.now(UTC)
+    return Arrival(time, ledger.late(student), by)

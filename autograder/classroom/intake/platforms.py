@@ -17,7 +17,10 @@ from autograder.notebook.ipynb import MAX_NOTEBOOK_BYTES
 MAX_DOWNLOAD_BYTES = 10 * 2**30
 MAX_DOWNLOAD_FILES = 50_000
 
-_MOODLE = re.compile(r"(?:^|/)([^/]*)_(\d+)_assignsubmission_(?:file|onlinetext)(?:_?/|_)(.+)")
+# The group of those who have no group has no number.
+_MOODLE = re.compile(
+    r"(?:^|/)([^/]*?)(?:_(\d+))?_assignsubmission_(?:file|onlinetext)(?:_?/|_)(.+)"
+)
 _CANVAS_ANONYMOUS = re.compile(r"(LATE_)?anon_([A-Za-z0-9]+)_(\d+)_(.+)")
 _CANVAS = re.compile(r"([^/]*?)_(LATE_|late_)?(\d+)_(\d+)_(.+)")
 
@@ -107,7 +110,7 @@ def _canvas(file: str, masters: Mapping[str, Notebook]) -> tuple[Owner, str, int
 
 def identify_upload(entry: Entry, prefix: str, masters: Mapping[str, Notebook]) -> Upload | None:
     if found := _MOODLE.search(unicodedata.normalize("NFC", entry.name)):
-        return Upload(entry, Owner("moodle", found[1], found[2]), found[3])
+        return Upload(entry, Owner("moodle", found[1], found[2] or ""), found[3])
     name = unicodedata.normalize("NFC", entry.name[len(prefix) :])
     if "/" in name:
         student, _, file = name.partition("/")

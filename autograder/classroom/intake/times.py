@@ -99,3 +99,10 @@ def read_stamp(content: bytes) -> datetime | None:
 
 def stamp_text(time: datetime) -> str:
     return time.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
+
+
+def zone_text(moment: datetime) -> str:
+    """Such as UTC+09:00 (Asia/Seoul)."""
+    offset = f"UTC{moment:%z}"
+    name = f" ({moment.tzinfo})" if isinstance(moment.tzinfo, ZoneInfo) else ""
+    return f"{offset[:6]}:{offset[6:8]}{name}"

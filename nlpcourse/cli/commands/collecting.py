@@ -1,7 +1,7 @@
 """`nlpcourse collect`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,9 +11,6 @@ from nlpcourse.cli.commands.options import (
     Encoding,
     open_chapter,
 )
-
-if TYPE_CHECKING:
-    pass
 
 
 def collect(
@@ -38,16 +35,28 @@ def collect(
         Path | None, typer.Option(metavar="FILE", help="CSV: student, submitted.")
     ] = None,
     encoding: Encoding = None,
+    groups: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="CSV: student, group; or Canvas's export.")
+    ] = None,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="For times with none, such as Asia/Seoul.")
+    ] = None,
 ) -> None:
     """Bring in a download of submissions, and list whatever can't be placed."""
     from autograder.classroom.course.prepare import load_assignment
     from autograder.classroom.intake import collect as intake
+    from autograder.classroom.intake.remembered import course_zone
     from autograder.classroom.intake.times import parse_time
 
-    opened, due = open_chapter(course, chapter), parse_time(deadline) if deadline else None
-    options = intake.Options(roster, due, late_penalty, grace, extensions, times, encoding)
+    opened = open_chapter(course, chapter)
+    due = parse_time(deadline, course_zone(opened.course, timezone)) if deadline else None
+    options = intake.Options(
+        roster, due, late_penalty, grace, extensions, times, encoding, groups, timezone
+    )
     with opened.course.locked():
         result = intake.collect(opened, load_assignment(opened), source, options)
+    for line in result.terms:
+        print(line)
     print(f"Collected {len(result.new)} new or changed; {len(result.unchanged)} unchanged.")
     for note in result.notes:
         print(f"  {_printable(note)}")
