@@ -59,4 +59,4 @@ def _is_participant(new: Student, old: Student) -> bool:
 def _has_the_name(new: Student, old: Student, aliases: dict[str, str]) -> bool:
     """For someone who has so far been known by name alone."""
     is_bare = not (old.email or old.lms_user_id or old.id in aliases.values())
-    return is_bare and old.id == safe_id(new.name)
+    return is_bare and old.id in map(safe_id, (new.name, f"{new.last_name} {new.first_name}"))

@@ -11,7 +11,7 @@ from autograder.errors import InputError
 
 IDS = ("id", "student id", "student", "username", "login", "id number")
 NUMBERS = (
-    *("student number", "student no", "student #", "matriculation number", "matric number"),
+    *("student number", "student no", "matriculation number", "matric number"),
     *("registration number", "candidate number", "roll number", "roll no", "sis user id", "sid"),
 )
 EMAILS = ("email", "email address", "e-mail")

@@ -92,7 +92,14 @@ def _columns(table: Table) -> dict[str, int | None]:
     }
     if table.column("canvas user id") is not None:  # Canvas's export of a group set
         columns["id"] = table.column("login id", *IDS)
+    if (who := columns["id"]) is not None and who == columns["name"]:
+        cells = [row[who] for _, row in table.rows]
+        are_names = len(set(cells)) < len(cells) or any(" " in cell for cell in cells)
+        if are_names and columns["number"] is not None:
+            columns["id"] = None
     if sheet := as_worksheet(table):
+        if columns["id"] == sheet.identifier:  # as in German; it changes with every assignment
+            columns["id"] = None
         columns |= {"moodle": sheet.identifier, "name": sheet.name}
         for at in range(sheet.grade or 0) if columns["email"] is None else ():
             if all(re.fullmatch(r"\S+@\S+", row[at]) for _, row in table.rows):

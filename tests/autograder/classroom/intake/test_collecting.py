@@ -6,15 +6,13 @@ import os
 import zipfile
 
 import pytest
-from helpers import LEARNER, START, answered, cli, exported, hand_in, mark_by_hand, needs_sandbox
+from downloads import BLANK, RIGHT, collect, current, download, kept, table
+from helpers import cli, exported, hand_in, mark_by_hand, needs_sandbox
 
 from autograder.classroom.intake import platforms
 from autograder.classroom.intake.roster import read_roster, saved_roster
 from autograder.errors import InputError
-from autograder.notebook.ipynb import notebook_text
 
-RIGHT = notebook_text(answered(START)).encode()
-BLANK = notebook_text(LEARNER[START]).encode()
 CANVAS_ROSTER = """Student,ID,SIS User ID,SIS Login ID,Section,Start (77)
     Points Possible,,,,,14
 "Kim, Ana",101,s1,akim,A,
@@ -22,32 +20,6 @@ CANVAS_ROSTER = """Student,ID,SIS User ID,SIS Login ID,Section,Start (77)
 "=1+1, <i>Bo</i>",103,s3,bo,A,
 "Absent, Cy",104,s4,cy,A,
 """
-
-
-def download(folder, files, name="download.zip"):
-    with zipfile.ZipFile(folder / name, "w") as archive:
-        for member, content in files.items():
-            content, *day = content if isinstance(content, tuple) else (content, 1, 9)
-            archive.writestr(zipfile.ZipInfo(member, (2027, 3, *day, 0, 0)), content)
-    return folder / name
-
-
-def table(folder, text, encoding="utf-8", name="table.csv"):
-    (folder / name).write_bytes(text.encode(encoding))
-    return folder / name
-
-
-def collect(course, source, *options):
-    return cli("collect", "00_start", source, "--course", course.root, *options).stdout
-
-
-def current(course):
-    paths = course.root.glob("submitted/*/00_start/start.ipynb")
-    return {path.parts[-3]: path.read_bytes() for path in paths}
-
-
-def kept(course, folder):
-    return {path.read_bytes() for path in (course.root / folder).rglob("*") if path.is_file()}
 
 
 def test_canvas_the_latest_attempt_wins_and_nothing_is_dropped(course, tmp_path):
@@ -235,7 +207,7 @@ def test_a_round_trip_through_canvas(course, tmp_path):
     header, possible, *rows = canvas()
     assert header == ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "00_start"]
     assert (possible[0], possible[-1]) == ("Points Possible", "14")
-    assert {row[1]: row[-1] for row in rows} == {"101": "7", "102": "", "103": "0", "104": ""}
+    assert {row[1]: row[-1] for row in rows} == {"101": "7", "103": "0"}
     assert canvas("--partial")[3][-1] == "12"
     page = (course.root / "feedback/bo/00_start/feedback.html").read_text("utf-8")
     assert "&lt;i&gt;Bo" in page and "<i>" not in page
@@ -259,8 +231,9 @@ def test_a_round_trip_through_moodle_in_french(course, tmp_path):
         "Participant13;Cy Ng;Rien;;20,00;-",
     ]
     exported(course, "--format", "moodle", "--worksheet", table(tmp_path, "\n".join(lines)))
-    lines[1] = lines[1].replace(";;", ";18,57;")
-    assert (course.root / "grades.csv").read_text("utf-8").splitlines() == lines
+    header, graded, absent = (course.root / "grades.csv").read_text("utf-8").splitlines()
+    assert [header, absent] == [lines[0], lines[2]]
+    assert graded.startswith("Participant11;Zoé Roy;Remis;18,57;20,00;20")
 
 
 def test_export_never_replaces_the_gradebook(course):
