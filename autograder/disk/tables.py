@@ -146,7 +146,13 @@ def decimal(text: str) -> float | None:
 
 
 def _tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip().strip("\u200b\ufeff")
+    plain = unicodedata.normalize("NFC", cell).replace("\xa0", " ").replace("\0", "")
+    return plain.strip().strip("\u200b\ufeff")
+
+
+def whole(text: str) -> str:
+    """An id that has been through a column of numbers with gaps comes back as 101.0."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", text)
 
 
 Rows = list[list[str]]

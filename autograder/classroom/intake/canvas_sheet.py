@@ -3,7 +3,7 @@
 import re
 from typing import TypedDict
 
-from autograder.disk.tables import Table, decimal, simplified
+from autograder.disk.tables import Table, decimal, simplified, whole
 
 
 class Column(TypedDict):
@@ -24,7 +24,7 @@ def is_test_student(name: str, sis_id: str) -> bool:
 
 
 def title_and_number(heading: str) -> tuple[str, str]:
-    found = re.fullmatch(r"(.*?)\s*\((\d+)\)", heading, re.DOTALL)
+    found = re.fullmatch(r"(.*?)\s*[(（](\d+)[)）]", heading, re.DOTALL)
     return (found[1], found[2]) if found else (heading, "")
 
 
@@ -34,7 +34,7 @@ def assignment_columns(table: Table) -> dict[str, Column]:
     return {
         heading: {
             "points": decimal(possible[at]) if possible else None,
-            "excused": [row[user] for row in rows if row[at].upper() in ("EX", "EXCUSED")],
+            "excused": [whole(row[user]) for row in rows if row[at].upper() in ("EX", "EXCUSED")],
         }
         for at, heading in enumerate(table.header)
         if title_and_number(heading)[1]

@@ -27,6 +27,13 @@ def with_course_ids(
             fitting = [in_moodle]
         elif is_unique and not fitting:
             fitting = [old.id for old in others.values() if _has_the_name(student, old, aliases)]
+            if student.id in roster.participants and not fitting:
+                # Moodle's worksheet has none of our ids, so a name must do, as it does for files.
+                fitting = [
+                    old.id
+                    for old in others.values()
+                    if not (old.email and student.email) and forms(student.name) & spellings(old)
+                ]
         if len(fitting) == 1:
             found[student.id] = fitting[0]
     claims = Counter(found.values())

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import regex
 
 from autograder.classroom.course.gradebook import Student
-from autograder.disk.tables import simplified
+from autograder.disk.tables import simplified, whole
 from autograder.errors import InputError
 
 IDS = ("id", "student id", "student", "username", "login", "id number")
@@ -43,6 +43,8 @@ def spellings(student: Student) -> set[str]:
 def named(text: str, students: Mapping[str, Student], aliases: Mapping[str, str]) -> str:
     """The id of the one student whom a cell of a table can mean."""
     if (own := safe_id(text)) in students:
+        return own
+    if (own := safe_id(whole(text))) in students:
         return own
     if aliases.get(own) in students:
         return aliases[own]

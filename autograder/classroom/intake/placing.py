@@ -11,7 +11,7 @@ from autograder.classroom.intake.directory import Directory, is_called
 from autograder.classroom.intake.identities import with_course_ids
 from autograder.classroom.intake.ledger import Ledger, stand_ins
 from autograder.classroom.intake.moodle_sheet import Worksheet, as_worksheet
-from autograder.classroom.intake.people import named
+from autograder.classroom.intake.people import named, safe_id
 from autograder.classroom.intake.platforms import Owner, Upload
 from autograder.classroom.intake.remembered import saved_aliases
 from autograder.classroom.intake.roster import Roster, read_people, roster_in, saved_roster
@@ -86,11 +86,13 @@ class Class:
         is_individual = self._enrol_from_worksheet(uploads)
         groups, placed = self._listed_groups(), Placed()
         names = {*groups, *grouping.holders_by_group(self.ledger)}
+        persons = self._members(groups) | self.ledger.holders().keys()
         # Canvas puts a group's name before a member's number; Moodle, before the group's own.
         teams = {
             owner: found
             for owner in uploads
             if owner.platform in ("moodle", "folder")
+            and (owner.platform == "moodle" or safe_id(owner.name) not in persons)
             and (found := grouping.groups_called(owner.name, names))
         }
         single = [owner for owner in uploads if owner not in teams]

@@ -11,7 +11,7 @@ from autograder.classroom.intake.canvas_sheet import is_gradebook, is_test_stude
 from autograder.classroom.intake.moodle_sheet import as_worksheet
 from autograder.classroom.intake.people import CANVAS_IDS, EMAILS, IDS, NAMES, NUMBERS, WHO, safe_id
 from autograder.disk.json_files import read_json, write_json
-from autograder.disk.tables import Table, read_table
+from autograder.disk.tables import Table, read_table, whole
 from autograder.errors import InputError
 
 _HEADINGS = (*WHO, "identifier")
@@ -44,6 +44,7 @@ def roster_in(table: Table) -> Roster:
     roster = Roster([], {})
     earlier: dict[str, tuple[Student, object]] = {}
     for line, row, cell in rows:
+        cell |= {key: whole(cell[key]) for key in ("canvas", "number")}
         first, last = cell["first"], cell["last"]
         if not (first or last) and (columns["name"] != columns["id"]):
             last, comma, first = (part.strip() for part in cell["name"].partition(","))

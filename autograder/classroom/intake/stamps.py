@@ -1,6 +1,6 @@
 """When a student's current work came, kept in nbgrader's `timestamp.txt` beside it."""
 
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
 from autograder.classroom.intake.ledger import Record, main_files
@@ -55,6 +55,13 @@ class Stamp:
         except InputError:
             return f"the worksheet's time {text!r} can't be read. Download it in English"
         files = [file for file in self._record["files"].values() if file["source"] == "moodle"]
+        collected = [file.get("collected", "") for file in files]
+        here = max(map(datetime.fromisoformat, collected)) if files and all(collected) else None
+        if here and here < time <= datetime.now(UTC):
+            return (
+                f"the worksheet tells of a change on {text}, after these files were first "
+                "collected. Download the work again, or check --timezone"
+            )
         last = self._record.get("last_shown")
         is_newer = not last or (text != last[0] and time > datetime.fromisoformat(last[1]))
         # A time that is in use is read again, as --timezone may have changed.
@@ -64,7 +71,7 @@ class Stamp:
         if own and (is_newer or (last and text == last[0])):
             self._record["last_shown"] = [text, time.isoformat()]
         if not all(file["time"] for file in files):
-            return "the worksheet is older than this work. Download it again"
+            return "the worksheet is older than this work. Download it again, or give --times"
         if is_newer and files and not own:
             return (
                 f"the worksheet tells of a change on {text}, but the files are the same, and keep "

@@ -66,4 +66,6 @@ def times_in(
                 raise InputError(f"{row[who]!r} has a second, different time.")
         except InputError as error:
             raise InputError(f"{table.path}, line {line}: {error}") from None
+    if table.rows and not times:
+        raise InputError(f"{table.path} has no time in its column {table.header[when]!r}.")
     return times

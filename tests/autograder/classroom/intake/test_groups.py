@@ -111,3 +111,9 @@ def test_a_members_extension_is_the_groups(course, tmp_path):
     assert credited(course, Owls=12, cy=3) == {"ana": 12, "bo": 12, "cy": 3}
     with pytest.raises(InputError, match="line 3: ana is in a second group"):
         collect(course, source, "--groups", table(tmp_path, "student,group\nana,A\nana,B\n"))
+
+
+def test_a_students_folder_is_not_the_group_of_that_number(course, tmp_path):
+    groups = table(tmp_path, "student,group\n1,2\n2,1\n3,1\n")
+    collect(course, download(tmp_path, {"1/start.ipynb": RIGHT}), "--groups", groups)
+    assert credited(course, **{"2_group": 12}) == {"1": 12, "2": None, "3": None}

@@ -6,6 +6,7 @@ import pytest
 from downloads import NEWER, PENALTY, RIGHT, collect, current, download, lateness, table, worksheet
 
 from autograder.classroom.intake.lateness import Lateness
+from autograder.classroom.intake.ledger import Ledger
 from autograder.errors import InputError
 
 ANA = "Ana Kim_7_assignsubmission_file/start.ipynb"
@@ -109,3 +110,18 @@ def test_an_unreadable_stamp_is_not_replaced_by_the_files_date(course, tmp_path)
     files = {"ana/start.ipynb": RIGHT, "ana/timestamp.txt": b"01/02/2020"}
     collect(course, download(tmp_path, files), *PENALTY)
     assert lateness(course, "ana").doubt and not lateness(course, "ana").share
+
+
+def test_a_later_change_in_moodle_is_not_blamed_on_the_files_that_we_have(course, tmp_path):
+    collect(course, source := download(tmp_path, {ANA: RIGHT}), *PENALTY)
+    ledger = Ledger(course.chapter("00_start"))
+    ledger.of("Ana_Kim")["files"]["start.ipynb"]["collected"] = "2020-12-21T09:00:00+00:00"
+    ledger.save()
+    assert "Download the work again" in collect(course, source, "--times", worksheet(tmp_path, LATE))
+    assert lateness(course, "Ana_Kim") == Lateness()
+
+
+def test_a_column_with_no_times_is_refused(course, tmp_path):
+    empty = table(tmp_path, "student,due,extension\nana,2027-03-05,\n")
+    with pytest.raises(InputError, match="no time in its column 'extension'"):
+        collect(course, download(tmp_path, {"ana/a.ipynb": RIGHT}), *PENALTY, "--extensions", empty)

@@ -65,3 +65,16 @@ def test_helpers_and_the_exchanges_secret_arrive_intact(course, tmp_path):
 def test_what_a_system_forbids_is_changed(name, safe):
     assert safe_name(name) == safe
     assert len(safe_name("가" * 200 + name).split("/")[0].encode()) < 255
+
+
+def test_a_worksheet_finds_those_who_are_on_our_own_roster(course, tmp_path):
+    source = download(tmp_path, {"s2/start.ipynb": RIGHT})
+    collect(course, source, "--roster", table(tmp_path, "id,name\ns1,Student One\ns2,Student Two\n"))
+    collect(course, source, "--roster", INPUTS / "moodle-worksheet.csv")
+    assert credited(course, s2=12) == {"s1": None, "s2": 12}
+
+
+def test_ids_that_a_spreadsheet_made_decimals(tmp_path):
+    text = "Student,ID,SIS Login ID,Section\nAna Kim\0,101.0,akim,A\n"
+    [student] = read_roster(table(tmp_path, text)).students
+    assert (student.name, student.lms_user_id) == ("Ana Kim", "101")
