@@ -12,6 +12,7 @@ from autograder.classroom.course.folder import Chapter
 from autograder.classroom.course.gradebook import Student
 from autograder.classroom.course.prepare import Assignment
 from autograder.classroom.intake.directory import is_called
+from autograder.classroom.intake.groups import groups_called
 from autograder.classroom.intake.ledger import Ledger
 from autograder.classroom.intake.moodle_sheet import Worksheet, as_worksheet
 from autograder.classroom.intake.remembered import moodle_maximum
@@ -46,7 +47,7 @@ def moodle_table(
             f"{worksheet} lacks the grade, its maximum or its date. Use Moodle's grading "
             "worksheet, for an assignment that is graded in points."
         )
-    if sheet.group_column(()) is not None and _is_unchecked(ledger):
+    if _lacks_members(sheet, ledger, by_id):
         raise InputError(f"{worksheet} is for a group assignment. {_FOR_GROUPS}")
     header, now = sheet.table.header, f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} +0000"
     kept = {*range(sheet.maximum + 1), sheet.identifier, sheet.grade, sheet.modified}
@@ -108,13 +109,17 @@ def _own_sheet(
     return Worksheet(Table(Path(), ",", _HEADER, rows), 0, 1, 2, 3, None, 4)
 
 
-def _is_unchecked(ledger: Ledger) -> bool:
-    """Whether work from Moodle went to a student by its number alone, and no group is known."""
-    return not ledger.holders() and any(
-        file["source"] == "moodle" and "name" not in record
-        for record in ledger.records.values()
-        for file in record["files"].values()
-    )
+def _lacks_members(sheet: Worksheet, ledger: Ledger, by_id: dict[str, Standing]) -> bool:
+    """Whether the work of a group may have gone, by its number, to a participant."""
+    records = [(ledger.of(standing.student.id), standing.student) for standing in by_id.values()]
+    held = [(r, s) for r, s in records if any(f["source"] == "moodle" for f in r["files"].values())]
+    names = [record.get("name", student.name) for record, student in held]
+    if (column := sheet.group_column(names)) is None:
+        return False
+    groups = {row[column] for _, row in sheet.table.rows}
+    # The first ledgers did not keep the name that was on the files.
+    is_unchecked = not ledger.holders() and any("name" not in record for record, _ in held)
+    return is_unchecked or any(groups_called(name, groups) for name in names if name)
 
 
 def _check_name(sheet: Worksheet, row: list[str], match: Standing, ledger: Ledger) -> None:

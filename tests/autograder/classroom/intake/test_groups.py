@@ -52,7 +52,8 @@ def test_a_groups_number_is_never_a_participants(course, tmp_path):
     chapter, source = course.chapter("00_start"), download(tmp_path, TEAM_A)
     collect(course, source)
     about = chapter, load_assignment(chapter), standings(course, Team_A=12)
-    for sheet in (None, WORKSHEET):
+    blind = "Kennung,Status,Gruppe,Note,Max,Abgabe,Bewertung\nTN7,Ok,B,,9,-,-\nTN8,Ok,Team A,,9,-,-"
+    for sheet in (None, WORKSHEET, table(tmp_path, blind)):
         with pytest.raises(InputError, match="un `collect` again"):
             moodle_table(*about, sheet, False)
     assert "1 unchanged" in collect(course, source, "--roster", WORKSHEET)

@@ -117,7 +117,9 @@ def test_a_later_change_in_moodle_is_not_blamed_on_the_files_that_we_have(course
     ledger = Ledger(course.chapter("00_start"))
     ledger.of("Ana_Kim")["files"]["start.ipynb"]["collected"] = "2020-12-21T09:00:00+00:00"
     ledger.save()
-    assert "Download the work again" in collect(course, source, "--times", worksheet(tmp_path, LATE))
+    assert "Download the work again" in collect(
+        course, source, "--times", worksheet(tmp_path, LATE)
+    )
     assert lateness(course, "Ana_Kim") == Lateness()
 
 

@@ -69,7 +69,9 @@ def test_what_a_system_forbids_is_changed(name, safe):
 
 def test_a_worksheet_finds_those_who_are_on_our_own_roster(course, tmp_path):
     source = download(tmp_path, {"s2/start.ipynb": RIGHT})
-    collect(course, source, "--roster", table(tmp_path, "id,name\ns1,Student One\ns2,Student Two\n"))
+    collect(
+        course, source, "--roster", table(tmp_path, "id,name\ns1,Student One\ns2,Student Two\n")
+    )
     collect(course, source, "--roster", INPUTS / "moodle-worksheet.csv")
     assert credited(course, s2=12) == {"s1": None, "s2": 12}
 
