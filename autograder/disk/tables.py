@@ -141,7 +141,8 @@ def _table(header: Header, text: str, path: Path) -> Table:
 
 def decimal(text: str) -> float | None:
     """Points as platforms write them: to two places at most, so three digits are thousands."""
-    found = re.fullmatch(r"(\d+|\d{1,3}(?:[., '’\u202f]\d{3})+)(?:[.,](\d\d?|\d{4,}))?", text)
+    text = unicodedata.normalize("NFKC", text)
+    found = re.fullmatch(r"(\d+|\d{1,3}(?:[., '’]\d{3})+)(?:[.,](\d\d?|\d{4,}))?", text)
     return float(re.sub(r"\D", "", found[1]) + f".{found[2] or 0}") if found else None
 
 

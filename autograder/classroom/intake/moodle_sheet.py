@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from autograder.disk.tables import Table, decimal, simplified
 
@@ -44,6 +44,9 @@ class Worksheet:
 
 
 def as_worksheet(table: Table) -> Worksheet | None:
+    """Without any row that was added by hand, such as a total."""
+    at = table.column("identifier") or 0
+    table = replace(table, rows=[row for row in table.rows if re.search(r"\d", row[1][at])])
     columns = list(zip(*(row for _, row in table.rows), strict=True))
     dates = [at for at, cells in enumerate(columns) if all(map(_TIME_OR_NONE.fullmatch, cells))]
     if (identifier := table.column("identifier")) is not None:

@@ -55,7 +55,8 @@ class Class:
         self.roster = self._admit(tables.roster) if tables.roster else None
         self._listed = self.roster.students if self.roster else self._listed
         self._lines: dict[int, str] = {}  # of the worksheet
-        if (sheet := tables.worksheet) and self.roster and sheet.table is tables.roster:
+        sheet = tables.worksheet
+        if sheet and self.roster and tables.roster and sheet.table.path == tables.roster.path:
             self._lines = self.roster.lines
         elif sheet:
             self._lines = self._admit(sheet.table).lines

@@ -35,6 +35,7 @@ def read_roster(path: Path, encoding: str | None = None) -> Roster:
 
 
 def roster_in(table: Table) -> Roster:
+    table = sheet.table if (sheet := as_worksheet(table)) else table
     columns, is_canvas = _columns(table), is_gradebook(table)
     rows = [
         (line, row, {key: "" if at is None else row[at] for key, at in columns.items()})

@@ -80,3 +80,9 @@ def test_ids_that_a_spreadsheet_made_decimals(tmp_path):
     text = "Student,ID,SIS Login ID,Section\nAna Kim\0,101.0,akim,A\n"
     [student] = read_roster(table(tmp_path, text)).students
     assert (student.name, student.lms_user_id) == ("Ana Kim", "101")
+
+
+def test_a_total_under_a_worksheet_is_no_student(course, tmp_path):
+    text = (INPUTS / "moodle-worksheet.csv").read_text("utf-8") + "Total,,,,,,200\n"
+    source = download(tmp_path, {"Team A_7_assignsubmission_file/start.ipynb": RIGHT})
+    assert "Nothing from 1: s1@" in collect(course, source, "--roster", table(tmp_path, text))
