@@ -37,6 +37,9 @@ DEV_PINS = ROOT / "requirements-dev.lock"  # everything in COURSE_PINS, and the 
 EXTRAS = ("book", "cjk", "cluster", "models")
 
 VENV = ROOT / ".venv"
+# torch's files nest so deep that under a longer path they would pass Windows' 260 characters.
+if WINDOWS and len(str(ROOT)) > 60 and not (VENV / "course.json").exists():
+    VENV = Path.home() / ".nlpcourse" / hashlib.sha256(os.fsencode(ROOT)).hexdigest()[:8]
 SCRIPTS = VENV / ("Scripts" if WINDOWS else "bin")
 PYTHON = SCRIPTS / ("python.exe" if WINDOWS else "python")
 NLPCOURSE = SCRIPTS / ("nlpcourse.exe" if WINDOWS else "nlpcourse")
@@ -150,7 +153,7 @@ def refuse_foreign_folder() -> None:
 def sole_installer() -> Iterator[int]:
     """Hold a lock that the system frees if we are killed, and yield its file descriptor."""
     refuse_foreign_folder()
-    VENV.mkdir(exist_ok=True)
+    VENV.mkdir(parents=True, exist_ok=True)
     with MUTEX.open("ab") as mutex:
         if not try_lock(mutex.fileno()):
             say("waiting for another set-up to finish")
@@ -221,7 +224,9 @@ def link_project_by_relative_path() -> None:
     """Python 3.11 reads .pth files in the locale's encoding, which garbles a non-ASCII path."""
     for folder in site_packages():
         for link in folder.glob("*nlpcourse.pth"):
-            link.write_text(os.path.relpath(ROOT, folder) + "\n", encoding="ascii")
+            elsewhere = f"import sys; sys.path.append({str(ROOT)!a})"
+            line = os.path.relpath(ROOT, folder) if VENV.parent == ROOT else elsewhere
+            link.write_text(line + "\n", encoding="ascii")
 
 
 def pip_settings() -> dict[str, str]:
@@ -279,7 +284,7 @@ def install_quickly(pins: Path, mutex: int) -> None:
         rest.write_text("\n".join(line for line in lines if line not in torch), encoding="utf-8")
         command = [str(PYTHON), "-m", "uv", "pip", "install", "--no-deps", "--no-cache", *options]
         trust = {"SSL_CERT_FILE": settings["cert"]} if "cert" in settings else {}
-        if start_step([*command, "-r", str(rest.relative_to(ROOT))], mutex, **trust)():
+        if start_step([*command, "-r", str(rest)], mutex, **trust)():
             say("uv failed, so pip does the work, which takes a few minutes")
     getting_torch()
 
@@ -290,7 +295,7 @@ def install(pins: Path, mutex: int) -> None:
     if not is_sound(stamp):
         create_venv(mutex)
         stamp = {}
-    say(f"installing {pins.name} into .venv; the first time takes a minute or so")
+    say(f"installing {pins.name} into {VENV}; the first time takes a minute or so")
     write_stamp(installed=stamp.get("installed", []), before_pip=package_listing())
     install_quickly(pins, mutex)
     failure = "pip failed; its reason is above. Mend that and run the same command again."

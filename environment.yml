@@ -21,6 +21,7 @@ dependencies:
   - nbgrader>=0.9.5,<0.10
   - nltk>=3.9,<4
   - numpy>=2,<3
+  - openpyxl>=3.1,<4
   - pandas>=2.2,<4
   - platformdirs>=4.2,<5
   - pooch>=1.8,<2

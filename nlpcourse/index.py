@@ -1,5 +1,6 @@
 """The index notebook: the route through the course, and how far the learner has come."""
 
+import os
 import re
 from html import escape
 from pathlib import Path
@@ -88,6 +89,8 @@ def show_progress(folder: str | Path = ".") -> None:
     from IPython.display import HTML, display
     from tqdm.auto import tqdm
 
+    if folder == ".":  # on Colab, a kernel starts elsewhere
+        folder = os.environ.get("NLPCOURSE_FOLDER", folder)
     rows, edition = [], read_edition(settings.NOTEBOOKS)
     for step in tqdm(route(settings.NOTEBOOKS), "Checking", leave=False):
         template = edition[step.lesson]

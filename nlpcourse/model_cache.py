@@ -29,7 +29,7 @@ class Saved:
 def cache_path(name: str, *made_by: object) -> Path:
     """Everything counts by its content, and code by all that it reads. Raises Unkeyable."""
     key = content_key(settings.scale(), *made_by)
-    return settings.cache_folder() / "models" / f"{name}-{key[:20]}.safetensors"
+    return settings.models_folder() / f"{name}-{key[:20]}.safetensors"
 
 
 def path_if_keyable(name: str, *made_by: object) -> Path | None:

@@ -37,6 +37,10 @@ def cache_folder() -> Path:
     return Path(os.environ.get("NLPCOURSE_CACHE") or platformdirs.user_cache_dir("nlpcourse"))
 
 
+def models_folder() -> Path:
+    return Path(os.environ.get("NLPCOURSE_MODELS") or cache_folder() / "models")
+
+
 def scale() -> str:
     name = os.environ.get("NLPCOURSE_SCALE", "").strip().lower() or "standard"
     if name not in SCALES:

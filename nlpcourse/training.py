@@ -19,6 +19,7 @@ from nlpcourse import model_cache
 from nlpcourse.plots import chart
 from nlpcourse.settings import by_scale
 from nlpcourse.speedups import keep_freed_memory
+from nlpcourse.support.devices import choose_device
 from nlpcourse.support.notices import banner, in_notebook
 
 __all__ = [
@@ -55,7 +56,34 @@ class Trained(Generic[Model]):
 
 
 def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    """NLPCOURSE_DEVICE, or else an accelerator on which a trial step works, or else the CPU."""
+    return choose_device(_trial_step)
+
+
+def _trial_step(device: torch.device) -> None:
+    """With each kind of layer that the course trains."""
+    layers = [nn.Embedding(4, 8), nn.LSTM(8, 4, bidirectional=True), nn.GRU(8, 8), nn.RMSNorm(8)]
+    embed, lstm, gru, norm = model = nn.ModuleList(layers).to(device)
+    tokens = torch.arange(4, device=device)
+    x = norm(gru(lstm(embed(tokens[:, None]))[0])[0]).transpose(0, 1)
+    mixed = nn.functional.scaled_dot_product_attention(x, x, x, is_causal=True)
+    _step(model, _optimiser(model, 0.1), nn.functional.cross_entropy(mixed[0], tokens))
+    if not all(weights.isfinite().all() for weights in model.parameters()):
+        raise ArithmeticError("its weights are no longer numbers")
+
+
+def _optimiser(model: nn.Module, weight_decay: float) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(
+        model.parameters(), betas=(0.9, 0.98), weight_decay=weight_decay, fused=True
+    )
+
+
+def _step(model: nn.Module, optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+    optimiser.zero_grad()
+    loss.backward()
+    # Asked for outright, `foreach` raises on a device that lacks it, such as Apple's.
+    nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=loss.is_cpu or None)
+    optimiser.step()
 
 
 def budget(standard: int, per_pass: float) -> int:
@@ -107,9 +135,7 @@ def train(
     if saved.tensors:
         model.load_state_dict({key: saved.tensors[key] for key in model.state_dict()})
     if progress["step"] < steps:
-        optimiser = torch.optim.AdamW(
-            model.parameters(), betas=(0.9, 0.98), weight_decay=weight_decay, fused=True
-        )
+        optimiser = _optimiser(model, weight_decay)
         _restore(optimiser, saved.tensors)
         if mixed_precision and best_device().type == "cuda" and torch.cuda.is_bf16_supported(False):
             loss = in_mixed_precision(loss, "cuda")
@@ -150,11 +176,8 @@ def _descend(
             step = progress["step"] = progress["step"] + 1
             for group in optimiser.param_groups:
                 group["lr"] = rate(step)
-            optimiser.zero_grad()
             value = loss(model, *(tensor.to(device) for tensor in batch))
-            value.backward()
-            nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
-            optimiser.step()
+            _step(model, optimiser, value)
             recent.append(value.detach())
             if step % max(steps // _POINTS, 1) == 0:
                 progress["losses"].append((step, torch.stack(recent).mean().item()))

@@ -53,6 +53,8 @@ def earlier_work(lesson: str, *needed: str, recorded: str | None = None) -> Any:
     if lesson not in edition:  # a class may be given one chapter alone
         _stop(f"This needs {lesson}, which is not in your copy of the course.", recorded)
     paths = [Path(f"{Path(lesson).name}.ipynb"), Path(f"../{lesson}.ipynb")]
+    if folder := os.environ.get("NLPCOURSE_FOLDER"):  # on Colab, a kernel starts elsewhere
+        paths.append(Path(folder, f"{lesson}.ipynb"))
     path = next((path for path in paths if path.exists()), None)
     namespace, passed = _load_and_check(lesson, read_notebook(path)) if path else ({}, set())
     in_lesson = exercises(edition[lesson]).items()

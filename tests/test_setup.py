@@ -154,7 +154,7 @@ def test_installs_once_and_again_only_after_a_change(clone):
     assert seen["arguments"] == ["check", "a b", "--json"]
     assert Path(seen["cwd"]) == clone.parent
     assert Path(seen["path"]).parent == clone / ".venv"
-    assert "Successfully installed" in err
+    assert "installing requirements.lock" in err and len(err.splitlines()) == 2
     assert finish(start(clone, "fail"), status=7)[1] == ""
     assert next(clone.glob(".venv/**/*nlpcourse.pth")).read_bytes().isascii()
     assert finish(start(clone, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0"))[1] == ""

@@ -70,8 +70,9 @@ def load_checks(packed: str) -> None:
     namespace[SESSION] = Session(unpack(packed), earlier.verdicts if earlier else {})
 
 
-def check(exercise: str, *, hidden: bool = False, **limits: float) -> Observation:
-    """Observe the cases in a `with` block, then judge them. `limits`: tolerance, seconds."""
+def check(exercise: str, *, hidden: bool = False, **limits: Any) -> Observation:
+    """Observe the cases in a `with` block, then judge them. `limits`: tolerance, seconds and
+    any_device."""
     frame = sys._getframe(1)
     session: Session | None = frame.f_globals.get(SESSION)
     if session is None:
@@ -90,7 +91,7 @@ def check(exercise: str, *, hidden: bool = False, **limits: float) -> Observatio
 def observer(report: Callable[[Observed], None], seed: int, show_inputs: bool) -> Any:
     """A stand-in for `check` that holds no key: it observes, and leaves judging to others."""
 
-    def observe(exercise: str, *, hidden: bool = False, **limits: float) -> Observation:
+    def observe(exercise: str, *, hidden: bool = False, **limits: Any) -> Observation:
         frame = sys._getframe(1)
         names = names_in(frame.f_code)
         return Observation(

@@ -57,7 +57,13 @@ def judge(
                 f"Hint: {mistake['hint']}", 76, subsequent_indent=" " * 6, break_on_hyphens=False
             )
         )
-    if not wrong:
+    if not wrong and type_of(observed["stopped"]) == "device":
+        where = "" if conceal else f" ({str(observed['stopped'].get('origin'))[:200]})"
+        lines += [
+            f"But it would fail on a GPU: a tensor is made on the CPU{where}.",
+            "Give a new tensor the device of an input, as in `device=x.device`.",
+        ]
+    elif not wrong:
         lines += [] if conceal else [f"Then it stopped: {describe(observed['stopped'])}"]
     elif conceal:
         lines.append(_concealed_case(key, wrong[0], got[wrong[0]]))

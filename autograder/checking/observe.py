@@ -5,6 +5,7 @@ import copy
 import io
 import math
 import random
+import sys
 import traceback
 import warnings
 from collections.abc import Callable, Mapping
@@ -18,6 +19,8 @@ from autograder.checking.watchdog import TimeLimit, Watchdog
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
+
+    from autograder.checking.devices import DeviceWatch
 
 DEFAULT_SECONDS = 5.0
 
@@ -40,6 +43,7 @@ class Case:
     def __init__(self, seed: int, tolerance: float, show_inputs: bool) -> None:
         self.random = random.Random(seed)
         self._show_inputs = show_inputs
+        self._devices: DeviceWatch | None = None
         self.observed = Observed(
             labels=[], inputs=[], values=[], tolerance=tolerance, stopped=None, blank=[], uses=[]
         )
@@ -58,6 +62,8 @@ class Case:
         before, given = plain(list(args)), copy.deepcopy(args)
         try:
             result = function(*given)
+            if self._devices:
+                self._devices.returned(given, result)
             value = plain(then(result) if then else result)
         except NotImplementedError:
             raise
@@ -129,19 +135,24 @@ class Observation:
         seed: int,
         show_inputs: bool,
         tolerance: float = DEFAULT_TOLERANCE,
-        seconds: float = DEFAULT_SECONDS,
+        seconds: bool = DEFAULT_SECONDS,
+        any_device: bool = False,
     ) -> None:
         self._report = report
         self._case = Case(seed, tolerance, show_inputs)
         reached = names_reached(*(namespace.get(name) for name in mentioned)).union(mentioned)
         self._case.observed["uses"] = sorted(reached.intersection(namespace))
-        self._seconds = seconds
+        self._seconds, self._any_device = seconds, any_device
 
     def __enter__(self) -> Case:
         self._guards = contextlib.ExitStack()
         # A warning is not a failure, but stock nbgrader scores anything on stderr as one.
         self._guards.enter_context(contextlib.redirect_stderr(io.StringIO()))
         self._guards.enter_context(warnings.catch_warnings(action="ignore"))
+        if self._any_device:
+            from autograder.checking.devices import DeviceWatch
+
+            self._case._devices = self._guards.enter_context(DeviceWatch(sys._getframe(1)))
         self._guards.enter_context(Watchdog(self._seconds))
         return self._case
 
@@ -161,5 +172,7 @@ class Observation:
             observed["stopped"] = _raised(error)
             if isinstance(error, NameError):
                 observed["stopped"]["undefined"] = error.name
+        elif self._case._devices and (origin := self._case._devices.fault):
+            observed["stopped"] = {"type": "device", "origin": origin}
         self._report(observed)
         return True

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import TracebackType
 
 # The limit is on CPU time, so that a busy machine fails nobody. This catches code that only waits.
-WALL_FACTOR = 6
+WALL_FACTOR = 6.0
 _POLL_SECONDS = 0.05
 
 

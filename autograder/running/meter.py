@@ -43,5 +43,6 @@ class Meter:
     def _family(self) -> list[psutil.Process]:
         with contextlib.suppress(psutil.Error):
             if self._pid is not None:
-                return [root := psutil.Process(self._pid), *root.children(recursive=True)]
+                root = psutil.Process(self._pid)
+                return [root, *root.children(recursive=True)]
         return []

@@ -38,7 +38,8 @@ class Shell(InteractiveShell):
 
     def run_notebook_cell(self, source: str, guard: Guard) -> list[BaseException]:
         """Returns the errors, in order."""
-        self._guard, self._errors, self._number, self._is_nested = guard, [], -1, False
+        self._errors: list[BaseException] = []
+        self._guard, self._number, self._is_nested = guard, -1, False
         self.user_ns[LOADED] = True  # again, after any `%reset`
         result = self.run_cell(source, store_history=True)
         getattr(self.history_manager, "outputs", {}).clear()  # a copy of all that was printed

@@ -3,6 +3,7 @@
 import codecs
 import errno
 import io
+import os
 import sys
 from typing import Any
 
@@ -58,6 +59,8 @@ def main() -> None:
     codecs.register_error("nlpcourse", _as_bytes_or_escapes)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
+            if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
+                stream.reconfigure(encoding="utf-8")  # a pipe would get the legacy code page
             stream.reconfigure(errors="nlpcourse")  # a terminal may lack ✓ or Hangul
     try:
         app(prog_name="nlpcourse")

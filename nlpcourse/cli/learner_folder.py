@@ -85,7 +85,7 @@ def open_lab(folder: Path, port: int | None, browser: bool) -> None:
     if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most containers
         options.append("--allow-root")
     # Kernels start in their notebook's folder, where a relative path would mean something else.
-    for name in ("NLPCOURSE_MIRROR", "NLPCOURSE_CACHE"):
+    for name in ("NLPCOURSE_MIRROR", "NLPCOURSE_CACHE", "NLPCOURSE_MODELS"):
         if (value := os.environ.get(name)) and "://" not in value:
             os.environ[name] = str(Path(value).expanduser().resolve())
     os.chdir(root)

@@ -235,7 +235,7 @@ def _object_parts(value: Any) -> Iterator[Any]:
         if isinstance(saved, str):
             yield saved
             return
-        make, arguments, state, items, pairs, *_ = *saved, None, None, None
+        make, arguments, state, items, pairs = [*saved, None, None, None][:5]
         if isinstance(state, dict):
             state = {name: held for name, held in state.items() if not _is_incidental(value, name)}
         yield from (make, arguments, state, list(items or ()), list(pairs or ()))

@@ -14,10 +14,12 @@ _SET_UP = settings.ROOT / "course.py"
 
 
 def _in_the_courses_environment() -> bool:
-    return Path(sys.prefix).resolve() == (settings.ROOT / ".venv").resolve()
+    return Path(sys.prefix, "course.json").exists()  # course.py's stamp
 
 
 def advice(extra: str) -> str:
+    if "google.colab" in sys.modules:
+        return f"Add `{extra}` to the end of the set-up cell's last line, and run that cell again."
     if _in_the_courses_environment():
         return f"Run `python course.py install {extra}`, then restart the kernel."
     return f'In a clone of the course, run `pip install ".[{extra}]"`, then restart the kernel.'

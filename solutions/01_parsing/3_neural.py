@@ -352,7 +352,7 @@ class DenseScorer(nn.Module):
 
 
 # %% check="dense_scorer"
-with check("dense_scorer") as case:
+with check("dense_scorer", any_device=True) as case:
     lexicon = Lexicon(
         [Sentence.from_text("I/PRON ate/VERB fish/NOUN", [2, 0, 2], "nsubj root obj")] * 2
     )
@@ -627,7 +627,7 @@ class SentenceEncoder(nn.Module):
 
 
 # %% check="sentence_encoder"
-with check("sentence_encoder") as case:
+with check("sentence_encoder", any_device=True) as case:
     lexicon = Lexicon([Sentence.from_text("I/PRON ate/VERB fish/NOUN")] * 2)
     model = case.inject(SentenceEncoder(lexicon, word_size=4, tag_size=1, hidden=3))
     case.call("two sentences", model.forward, case.randint(6, 2, 5), case.randint(6, 2, 5))
@@ -705,7 +705,7 @@ class ContextScorer(nn.Module):
 
 
 # %% check="context_scorer"
-with check("context_scorer") as case:
+with check("context_scorer", any_device=True) as case:
     model, vectors = case.inject(ContextScorer(size=6, hidden=7, moves=5)), case.randn(2, 8, 6)
     rows, looks = torch.tensor([1, 0, 1]), torch.tensor([[0, 1, 2, 3], [1, 4, 5, 6], [0, 2, 6, 7]])
     case.call("three states in two sentences", model.forward, vectors, rows, looks)

@@ -353,7 +353,7 @@ class ContextEncoder(nn.Module):
 
 
 # %% check="context_encoder"
-with check("context_encoder") as case:
+with check("context_encoder", any_device=True) as case:
     encoder, embedded = case.inject(ContextEncoder(size=5, hidden=3)), case.randn(2, 4, 5)
     case.call("one sentence", encoder.forward, embedded[:1], examples.mask([4]))
     case.call("a batch with padding", encoder.forward, embedded, examples.mask([4, 2]))
@@ -419,7 +419,7 @@ class DecoderStep(nn.Module):
 
 
 # %% check="decoder_step"
-with check("decoder_step") as case:
+with check("decoder_step", any_device=True) as case:
     step = case.inject(DecoderStep(size=1, context=4, hidden=3))
     for label, batch in [("one sentence", 1), ("a batch", 2)]:
         embedded, state = case.randn(batch, 1), (case.randn(batch, 3), case.randn(batch, 4))
@@ -474,7 +474,7 @@ def shift_right(target: Tensor) -> Tensor:
 
 
 # %% check="shift_right"
-with check("shift_right") as case:
+with check("shift_right", any_device=True) as case:
     case.call("one sentence", shift_right, torch.tensor([[7, 8, 9, END]]))
     case.call("a batch with padding", shift_right, torch.tensor([[7, 8, END], [9, END, PAD]]))
     case.call("an empty sentence", shift_right, torch.tensor([[END]]))
@@ -518,7 +518,7 @@ def teacher_forcing(step: Step, embedded: Tensor, state: State) -> Tensor:
 
 
 # %% check="teacher_forcing"
-with check("teacher_forcing") as case:
+with check("teacher_forcing", any_device=True) as case:
     step = examples.running_total  # its output is the sum of the state and the inputs so far
     embedded, first = torch.tensor([[[1.0], [2.0], [4.0]]]), (torch.tensor([[10.0]]),)
     case.call("one sentence", teacher_forcing, step, embedded, first)
@@ -579,7 +579,7 @@ def masked_loss(score: Callable[[Tensor], Tensor], outputs: Tensor, target: Tens
 
 
 # %% check="masked_loss"
-with check("masked_loss") as case:
+with check("masked_loss", any_device=True) as case:
     scorer, outputs = examples.Scorer(case.randn(4, 6)), case.randn(2, 3, 4)
     target = torch.tensor([[4, 5, END], [5, END, PAD]])
     case.call("one sentence", lambda o, t: masked_loss(scorer, o, t), outputs[:1], target[:1])

@@ -393,7 +393,7 @@ def follow_parents(state: State, parents: Tensor) -> State:
 
 
 # %% check="follow_parents"
-with check("follow_parents") as case:
+with check("follow_parents", any_device=True) as case:
     numbered = torch.arange(6)
     case.call("one sentence", follow_parents, (numbered[:3],), torch.tensor([[2, 0, 0]]))
     parents = torch.tensor([[2, 0, 0], [1, 1, 2]])

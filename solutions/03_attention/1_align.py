@@ -109,7 +109,7 @@ def reverse_real(x: Tensor, mask: Tensor) -> Tensor:
 
 
 # %% check="reverse_real"
-with check("reverse_real") as case:
+with check("reverse_real", any_device=True) as case:
     x = torch.tensor([[1.0, 2, 3, 4, 5], [6, 7, 8, 9, 10]])[..., None]
     case.call("no padding", reverse_real, x[:1], examples.mask([5]))
     case.call("a batch with padding", reverse_real, x, examples.mask([5, 3]))
@@ -165,7 +165,7 @@ class Annotator(nn.Module):
 
 
 # %% check="annotator"
-with check("annotator") as case:
+with check("annotator", any_device=True) as case:
     annotator, embedded = case.inject(Annotator(size=5, hidden=3)), case.randn(2, 4, 5)
     case.call("one sentence", annotator.forward, embedded[:1], examples.mask([4]))
     mask = examples.mask([4, 2])
@@ -233,7 +233,7 @@ class AdditiveScore(nn.Module):
 
 
 # %% check="additive_score"
-with check("additive_score") as case:
+with check("additive_score", any_device=True) as case:
     scorer = case.inject(AdditiveScore(state=6, annotation=7, hidden=4))
     case.call("a batch", scorer.forward, case.randn(2, 6), case.randn(2, 3, 4))
     case.call("one sentence", scorer.forward, case.randn(1, 6), case.randn(1, 3, 4))
@@ -281,7 +281,7 @@ def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
 
 
 # %% check="masked_softmax"
-with check("masked_softmax") as case:
+with check("masked_softmax", any_device=True) as case:
     case.call("a black cat", masked_softmax, torch.tensor([[0.0, 3, 1]]), examples.mask([3]))
     case.call("a batch with padding", masked_softmax, case.randn(2, 4), examples.mask([4, 2]))
     extreme = torch.tensor([[200.0, 201, 500], [-2000, -2001, 0]])
@@ -321,7 +321,7 @@ def context_vector(weights: Tensor, annotations: Tensor) -> Tensor:
 
 
 # %% check="context_vector"
-with check("context_vector") as case:
+with check("context_vector", any_device=True) as case:
     weights = torch.tensor([[0.042, 0.844, 0.114]])
     case.call("a black cat", context_vector, weights, torch.tensor([[[1.0, 0], [0, 2], [-1, 1]]]))
     weights, annotations = case.randn(2, 3).softmax(-1), case.randn(2, 3, 4)
@@ -433,7 +433,7 @@ class AttentiveStep(nn.Module):
 
 
 # %% check="attentive_step"
-with check("attentive_step") as case:
+with check("attentive_step", any_device=True) as case:
     step = case.inject(AttentiveStep(1, 4, 3, examples.ToyAttention()))  # a made-up attention
     for label, lengths in [("one sentence", [5]), ("a batch with padding", [5, 2])]:
         n = len(lengths)

@@ -119,7 +119,7 @@ def dot_product_attention(
 
 
 # %% check="dot_product_attention"
-with check("dot_product_attention") as case:
+with check("dot_product_attention", any_device=True) as case:
     q, k = (
         torch.tensor([[2.0, 0, 2, 0]]),
         torch.tensor([[1.0, 0, 1, 0], [0, 1, 0, 1], [1, 1, 0, 0]]),
@@ -220,7 +220,7 @@ def padding_mask(tokens: Tensor) -> Tensor:
 
 
 # %% check="padding_mask"
-with check("padding_mask") as case:
+with check("padding_mask", any_device=True) as case:
     case.call("a batch with padding", padding_mask, torch.tensor([[7, 8, 2], [9, 2, PAD]]))
     case.call("one sentence", padding_mask, torch.tensor([[1, 7, 2, PAD]]))
 
@@ -260,7 +260,7 @@ def causal_mask(tokens: Tensor) -> Tensor:
 
 
 # %% check="causal_mask"
-with check("causal_mask") as case:
+with check("causal_mask", any_device=True) as case:
     case.call("three tokens", causal_mask, torch.tensor([[1, 7, 8], [1, 9, PAD]]))
     case.call("one token", causal_mask, torch.tensor([[1]]))
 
@@ -354,7 +354,7 @@ def split_heads(x: Tensor, heads: int) -> Tensor:
 
 
 # %% check="split_heads"
-with check("split_heads") as case:
+with check("split_heads", any_device=True) as case:
     case.call("the picture", split_heads, torch.arange(12.0).view(1, 3, 4), 2)
     case.call("a batch", split_heads, case.randn(2, 5, 12), 3)
 
@@ -388,7 +388,7 @@ def merge_heads(x: Tensor) -> Tensor:
 
 
 # %% check="merge_heads"
-with check("merge_heads") as case:
+with check("merge_heads", any_device=True) as case:
     halves = torch.tensor([[[[0.0, 1], [4, 5], [8, 9]], [[2, 3], [6, 7], [10, 11]]]])
     case.call("the picture", merge_heads, halves)
     case.call("a batch", merge_heads, case.randn(2, 3, 5, 4))
@@ -459,7 +459,7 @@ class MultiHeadAttention(nn.Module):
 
 
 # %% check="multi_head_attention"
-with check("multi_head_attention") as case:
+with check("multi_head_attention", any_device=True) as case:
     layer = case.inject(MultiHeadAttention(size=6, heads=2))
     x, memory, mask = case.randn(2, 4, 6), case.randn(2, 5, 6), key_mask([5, 3])
     case.call("remember", layer.remember, memory)
@@ -585,7 +585,7 @@ def sinusoids(positions: Tensor, size: int) -> Tensor:
 
 
 # %% check="sinusoids"
-with check("sinusoids") as case:
+with check("sinusoids", any_device=True) as case:
     case.call("the table", sinusoids, torch.tensor([0, 1, 2]), 4)
     case.call("one late position", sinusoids, torch.tensor([7]), 8)
 

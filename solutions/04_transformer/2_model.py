@@ -110,7 +110,7 @@ class LayerNorm(nn.Module):
 
 
 # %% check="layer_norm"
-with check("layer_norm") as case:
+with check("layer_norm", any_device=True) as case:
     case.call("the example", LayerNorm(3).forward, torch.tensor([[1.0, 2, 6], [10, 20, 60]]))
     norm = case.inject(LayerNorm(4))
     case.call("learned weights", norm.forward, case.randn(2, 3, 4))
@@ -169,7 +169,7 @@ class FeedForward(nn.Module):
 
 
 # %% check="feed_forward"
-with check("feed_forward") as case:
+with check("feed_forward", any_device=True) as case:
     block = case.inject(FeedForward(size=4, hidden=7))
     case.call("one token", block.forward, case.randn(1, 1, 4))
     case.call("a batch", block.forward, case.randn(2, 3, 4))
@@ -236,7 +236,7 @@ class Residual(nn.Module):
 
 
 # %% check="residual"
-with check("residual") as case:
+with check("residual", any_device=True) as case:
     x, norm = case.randn(1, 2, 4), case.inject(nn.LayerNorm(4))
     for label, pre_norm in [("pre-norm", True), ("post-norm", False)]:
         case.call(label, Residual(norm, nn.Identity(), pre_norm).forward, x, torch.cos)
@@ -341,7 +341,7 @@ class EncoderLayer(nn.Module):
 
 
 # %% check="encoder_layer"
-with check("encoder_layer") as case:
+with check("encoder_layer", any_device=True) as case:
     layer, x = case.inject(EncoderLayer(*toys.layer_parts(4, attentions=1))), case.randn(2, 3, 4)
     case.call("one sentence", layer.forward, x[:1], key_mask([3]))
     case.call("a batch with padding", layer.forward, x, mask := key_mask([3, 2]))
@@ -408,7 +408,7 @@ class DecoderLayer(nn.Module):
 
 
 # %% check="decoder_layer"
-with check("decoder_layer") as case:
+with check("decoder_layer", any_device=True) as case:
     layer = case.inject(DecoderLayer(*toys.layer_parts(4, attentions=2)))
     x, memory, mask = case.randn(2, 3, 4), case.randn(2, 5, 4), key_mask([5, 2])
     case.call("one sentence", layer.forward, x[:1], no_future(3), memory[:1], key_mask([5]))
@@ -488,7 +488,7 @@ class TiedEmbedding(nn.Module):
 
 
 # %% check="tied_embedding"
-with check("tied_embedding") as case:
+with check("tied_embedding", any_device=True) as case:
     embedding = case.inject(TiedEmbedding(6, 4, nn.Identity(), toys.toy_positions))
     tokens = torch.tensor([[5, 5, END], [4, END, PAD]])
     case.call("from position 0", embedding.forward, tokens)
@@ -574,7 +574,7 @@ class Transformer(nn.Module):
 
 
 # %% check="transformer"
-with check("transformer") as case:
+with check("transformer", any_device=True) as case:
     model = case.inject(Transformer(*toys.model_parts(vocabulary=9, size=5, layers=2)))
     source = torch.tensor([[5, 8, 6, END], [7, END, PAD, PAD]])
     inputs = torch.tensor([[START, 4, 8], [START, 6, 5]])

@@ -94,7 +94,7 @@ def smoothed_loss(scores: Tensor, target: Tensor, smoothing: float) -> Tensor:
 
 
 # %% check="smoothed_loss"
-with check("smoothed_loss") as case:
+with check("smoothed_loss", any_device=True) as case:
     scores, target = case.randn(3, 5) * 2, torch.tensor([4, END, 3])
     case.call("no smoothing", smoothed_loss, scores, target, 0.0)
     case.call("smoothing", smoothed_loss, scores, target, 0.3)
@@ -324,7 +324,7 @@ def attend_with_cache(
 
 
 # %% check="attend_with_cache"
-with check("attend_with_cache") as case:
+with check("attend_with_cache", any_device=True) as case:
     attention, x = case.inject(toys.ToyAttention(4)), case.randn(1, 5, 4)
     for label, past, new in [("an empty cache", 0, 3), ("one new token", 3, 1), ("two new", 3, 2)]:
         given = (
@@ -419,7 +419,7 @@ def cached_layer(
 
 
 # %% check="cached_layer"
-with check("cached_layer") as case, torch.no_grad():
+with check("cached_layer", any_device=True) as case, torch.no_grad():
     layer, attend = case.inject(toys.ToyLayer(3)), toys.attend_token_by_token
     x, memory, mask = case.randn(2, 5, 3), case.randn(2, 4, 3), key_mask([4, 2])
     empty = layer.empty_cache(memory)
@@ -481,7 +481,7 @@ def cached_decode(
 
 
 # %% check="cached_decode"
-with check("cached_decode") as case, torch.no_grad():
+with check("cached_decode", any_device=True) as case, torch.no_grad():
     model, tokens = case.inject(toys.ToyModel(9, size=5, layers=2)), case.randint(9, 3, 4)
     memory, mask = case.randn(3, 6, 5), key_mask([6, 2, 4])
     caches = model.empty_caches(memory)

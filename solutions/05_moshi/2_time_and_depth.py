@@ -154,7 +154,7 @@ def sum_embeddings(tables: nn.ModuleList, grid: Tensor) -> Tensor:
 
 
 # %% check="sum_embeddings"
-with check("sum_embeddings") as case:
+with check("sum_embeddings", any_device=True) as case:
     tables = examples.tables(case, (6, 6, 7), 5)
     embed = functools.partial(sum_embeddings, tables)
     case.call("the same tokens in two orders", embed, torch.tensor([[[5, 1, 0], [1, 5, 0]]]))
@@ -209,7 +209,7 @@ def temporal_context(temporal: nn.Module, start: Tensor, embedded: Tensor) -> Te
 
 
 # %% check="temporal_context"
-with check("temporal_context") as case:
+with check("temporal_context", any_device=True) as case:
     context = functools.partial(temporal_context, case.inject(Stack(8, 1)))
     start, embedded = case.randn(8), case.randn(2, 4, 8)
     case.expect("the steps that each z sees", who_sees(lambda e: context(start, e), embedded))
@@ -280,7 +280,7 @@ class PerCodebookLinear(nn.Module):
 
 
 # %% check="per_codebook_linear"
-with check("per_codebook_linear") as case:
+with check("per_codebook_linear", any_device=True) as case:
     layer = case.inject(PerCodebookLinear(4, 3, 5))
     case.call("all the places", lambda x: layer(x), case.randn(2, 4, 3))
     case.call("the first two", lambda x: layer(x), case.randn(1, 2, 3))
@@ -333,7 +333,7 @@ def depth_inputs(
 
 
 # %% check="depth_inputs"
-with check("depth_inputs") as case:
+with check("depth_inputs", any_device=True) as case:
     into, tables = case.inject(examples.ToyLinear(5, 4)), examples.tables(case, (6, 6, 6), 4)
     inputs, z = functools.partial(depth_inputs, into, tables), case.randn(2, 5)
     case.call("all the places", inputs, z, torch.tensor([[1, 1, 4], [0, 5, 2]]))
@@ -379,7 +379,7 @@ def depth_scores(depth: Any, z: Tensor, frames: Tensor) -> Tensor:
 
 
 # %% check="depth_scores"
-with check("depth_scores") as case:
+with check("depth_scores", any_device=True) as case:
     scored = functools.partial(depth_scores, case.inject(examples.ToyDepth(3, 6)))
     z, frames = case.randn(2, 3), case.randint(6, 2, 4)
     sight = who_sees(lambda tokens: scored(z, tokens), frames)
@@ -431,7 +431,7 @@ def frame_scores(model: Any, grid: Tensor) -> tuple[Tensor, Tensor]:
 
 
 # %% check="frame_scores"
-with check("frame_scores") as case:
+with check("frame_scores", any_device=True) as case:
     model = case.inject(examples.ToyMoshi(spoken=3))
     whole = functools.partial(frame_scores, model)
     case.call("every stream is spoken", whole, case.randint(5, 2, 4, 3))
@@ -549,7 +549,7 @@ def weighted_loss(first: Tensor, later: Tensor, grid: Tensor, weights: Tensor) -
 
 
 # %% check="weighted_loss"
-with check("weighted_loss") as case:
+with check("weighted_loss", any_device=True) as case:
     triple = case.randn(2, 4, 7), case.randn(2, 4, 2, 5), case.randint(5, 2, 4, 3)
     case.call("equal weights", weighted_loss, *triple, torch.ones(3))
     case.call("unequal weights", weighted_loss, *triple, torch.tensor([8.0, 3, 1]))

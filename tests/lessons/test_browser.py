@@ -77,29 +77,42 @@ def _answers(address):
     return False
 
 
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    """A learner's folder, and a page of `nlpcourse lab` on it."""
+    folder = tmp_path_factory.mktemp("learner")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("NLPCOURSE_MIRROR", raising=False)
+        with served(["nlpcourse", "lab"], folder, folder / "home") as page:
+            yield folder / "my-course", page
+
+
 def run_all(page, notebook):
+    """Every notebook joins the first one's kernel, which has imported torch."""
+    for session in page.request.get("/api/sessions?token=t").json():
+        page.request.patch(f"/api/sessions/{session['id']}?token=t", data={"path": notebook})
     page.goto(f"/lab/tree/{notebook}?token=t&reset")
     page.get_by_text("| Idle").wait_for()
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.get_by_text("Run All Cells", exact=True).click()
 
 
-def test_a_learner_sees_a_hint_and_operates_a_widget(tmp_path):
+def test_a_learner_sees_a_hint_and_operates_a_widget(lab):
+    folder, page = lab
     wrong = mistaken(START, "lengths_to_mask", "one-too-many")
-    write_notebook(tmp_path / f"my-course/{START}.ipynb", answered(START, lengths_to_mask=wrong))
-    with served(["nlpcourse", "lab"], tmp_path, tmp_path / "home") as page:
-        run_all(page, f"{START}.ipynb")
-        page.get_by_text("PyTorch's: ").last.wait_for(state="attached")
-        page.locator(".jp-OutputArea", has_text="yours:").wait_for(state="attached")
-        outputs = " ".join(page.locator(".jp-OutputArea").all_text_contents())
-        assert "Hint: Each short row has one True too many" in outputs
-        assert "✓ masked_mean" in outputs and "Traceback" not in outputs
-        readout = page.locator(".widget-readout")
-        readout.evaluate("node => node.scrollIntoView()")
-        readout.fill("90")
-        readout.press("Enter")
-        page.locator(".widget-html td", has_text="inf").first.wait_for()
-    assert (tmp_path / "my-course/01_parsing/3_neural.ipynb").exists()
+    write_notebook(folder / f"{START}.ipynb", answered(START, lengths_to_mask=wrong))
+    run_all(page, f"{START}.ipynb")
+    page.get_by_text("PyTorch's: ").last.wait_for(state="attached")
+    page.locator(".jp-OutputArea", has_text="yours:").wait_for(state="attached")
+    outputs = " ".join(page.locator(".jp-OutputArea").all_text_contents())
+    assert "Hint: Each short row has one True too many" in outputs
+    assert "✓ masked_mean" in outputs and "Traceback" not in outputs
+    readout = page.locator(".widget-readout")
+    readout.evaluate("node => node.scrollIntoView()")
+    readout.fill("90")
+    readout.press("Enter")
+    page.locator(".widget-html td", has_text="inf").first.wait_for()
+    assert (folder / "01_parsing/3_neural.ipynb").exists()
 
 
 # A notebook's widget, the control to set, and what to set it to.
@@ -113,27 +126,31 @@ WIDGETS = {
 }
 
 
-def test_a_widget_of_every_chapter_answers_to_its_controls(tmp_path, monkeypatch):
-    monkeypatch.delenv("NLPCOURSE_MIRROR", raising=False)
+def test_a_widget_of_every_chapter_answers_to_its_controls(lab):
+    folder, page = lab
     for lesson, (call, *_) in WIDGETS.items():
         notebook = answered(lesson)
-        write_notebook(tmp_path / f"my-course/{lesson}.ipynb", notebook)
+        write_notebook(folder / f"{lesson}.ipynb", notebook)
         cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
         last = next(n for n, cell in enumerate(cells) if call in cell["source"])
+        afresh = f"%reset -f\n__import__('os').chdir({str((folder / lesson).parent)!r})"
+        # In two cells, since JupyterLab takes longer to draw a cell than the kernel to run it.
+        runs = [cell["source"] for cell in cells[:last]]
+        earlier = f"for source in {[afresh, *runs]!r}:\n    get_ipython().run_cell(source)"
         folded = [
-            {**c, "metadata": {"jupyter": {"source_hidden": True}}} for c in cells[: last + 1]
+            {**code(source, jupyter={"source_hidden": True}), "id": f"c{n}"}
+            for n, source in enumerate([f"%%capture\n{earlier}", cells[last]["source"]])
         ]
-        write_notebook(tmp_path / f"my-course/{lesson}-short.ipynb", {**notebook, "cells": folded})
-    with served(["nlpcourse", "lab"], tmp_path, tmp_path / "home") as page:
-        for lesson, (_, selector, value) in WIDGETS.items():
-            run_all(page, f"{lesson}-short.ipynb")
-            widget = page.locator(".jp-CodeCell").last.locator(".widget-vbox").first
-            control, view = widget.locator(selector).last, widget.locator(".widget-html").last
-            before = view.inner_text()
-            control.fill(value)
-            control.press("Enter")
-            playwright.expect(view).not_to_have_text(before, use_inner_text=True, timeout=30_000)
-            assert len(view.inner_text()) > 40, f"{lesson} shows an error: {view.inner_text()}"
+        write_notebook(folder / f"{lesson}-short.ipynb", {**notebook, "cells": folded})
+    for lesson, (_, selector, value) in WIDGETS.items():
+        run_all(page, f"{lesson}-short.ipynb")
+        widget = page.locator(".jp-CodeCell").last.locator(".widget-vbox").first
+        control, view = widget.locator(selector).last, widget.locator(".widget-html").last
+        before = view.inner_text()
+        control.fill(value)
+        control.press("Enter")
+        playwright.expect(view).not_to_have_text(before, use_inner_text=True, timeout=30_000)
+        assert len(view.inner_text()) > 40, f"{lesson} shows an error: {view.inner_text()}"
 
 
 @needs_sandbox

@@ -8,8 +8,7 @@ import nbformat
 import pytest
 from helpers import RELEASES, SOLUTIONS, stored_by
 
-from autograder.notebook.cells import visible_keys
-from autograder.notebook.identify import as_handed_out
+from autograder.notebook.cells import role, visible_keys
 from autograder.notebook.ipynb import read_edition
 from nlpcourse import settings
 from nlpcourse.results import RECORDED
@@ -54,8 +53,9 @@ def test_a_blank_notebook_runs_to_the_end_without_a_traceback(lesson, tmp_path, 
 
 
 def code_in(notebook):
-    cells = (cell for cell in notebook["cells"] if cell["cell_type"] == "code")
-    return [as_handed_out(cell) for cell in cells]
+    """But for the tests, which run when that release's course is graded again."""
+    cells = (cell for cell in notebook["cells"] if role(cell) in ("answer", "code", "experiment"))
+    return [cell["source"] for cell in cells]
 
 
 @pytest.fixture(scope="module", params=RELEASES)
@@ -67,7 +67,7 @@ def stored(request, tmp_path_factory):
 def test_a_notebook_of_an_earlier_release_still_runs(lesson, stored, tmp_path, kernel):
     then, now = read_edition(stored)[lesson], SOLUTIONS[lesson]
     if code_in(then) == code_in(now):  # then the solution's run, above, is this run
-        assert visible_keys(then) == visible_keys(now)
+        assert visible_keys(then)["defines"] == visible_keys(now)["defines"]
         return
     outputs = outputs_of(stored, lesson, tmp_path, kernel)
     errors = ["".join(output.traceback) for output in outputs if output.output_type == "error"]

@@ -3,15 +3,19 @@
 import itertools
 import os
 import signal
+from types import SimpleNamespace
 
 import pytest
 import torch
 from helpers import code
 
+from autograder.errors import InputError
 from autograder.running.loader import load
+from nlpcourse import training
 from nlpcourse.batching import bucketed_batches, buckets, group_by_length, same_length_batches
 from nlpcourse.model_cache import cache_path
-from nlpcourse.training import train
+from nlpcourse.support import devices
+from nlpcourse.training import best_device, train
 
 
 @pytest.fixture(autouse=True)
@@ -93,3 +97,49 @@ def test_buckets_hold_every_example_once_with_little_padding():
     assert sorted(itertools.chain(*first)) == list(range(len(lengths))) and first != second
     sizes = sorted(len(batch) * max(lengths[i] for i in batch) for batch in first)
     assert sizes[-2] <= 400 < sizes[-1] and sum(sizes) < 1.02 * sum(lengths)
+
+
+@pytest.fixture
+def accelerator(monkeypatch):
+    """One that torch offers and that can't compute: the meta device."""
+    devices._chosen.cache_clear()
+    monkeypatch.delenv("NLPCOURSE_DEVICE", raising=False)
+    monkeypatch.setattr(
+        devices,
+        "torch",
+        SimpleNamespace(
+            **{
+                **vars(torch),
+                "accelerator": SimpleNamespace(
+                    is_available=lambda: True, current_accelerator=lambda: torch.device("meta")
+                ),
+            }
+        ),
+    )
+    yield
+    devices._chosen.cache_clear()
+
+
+def test_an_accelerator_that_fails_its_trial_gives_way_to_the_cpu(accelerator, capsys):
+    assert fit([]) == pytest.approx(3, abs=0.2)
+    assert capsys.readouterr().err.count("A trial step failed on meta") == 1
+
+
+def test_the_user_chooses_the_device(accelerator, monkeypatch, capsys):
+    monkeypatch.setenv("NLPCOURSE_DEVICE", " CPU")
+    assert best_device().type == "cpu" and capsys.readouterr().err == ""
+    monkeypatch.setenv("NLPCOURSE_DEVICE", "cpu:0")  # which is tried like any accelerator
+    state = torch.get_rng_state()
+    assert best_device() == torch.device("cpu:0") and torch.equal(state, torch.get_rng_state())
+    for name in ("meta", "gpu"):
+        monkeypatch.setenv("NLPCOURSE_DEVICE", name)
+        with pytest.raises(InputError, match=f"NLPCOURSE_DEVICE is '{name}'"):
+            best_device()
+
+
+def test_a_step_needs_no_foreach_kernels_as_apples_gpu_has_none():
+    model = torch.nn.Linear(2, 1, device="meta")
+    loss = model(torch.ones(2, device="meta")).sum()
+    training._step(model, torch.optim.SGD(model.parameters()), loss)
+    with pytest.raises(RuntimeError, match="foreach"):
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)

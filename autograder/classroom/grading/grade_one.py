@@ -5,6 +5,7 @@ import base64
 import contextlib
 import functools
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from autograder.checking.values import type_of
@@ -43,7 +44,12 @@ class Graded:
     notes: list[str] = field(default_factory=list)
 
 
-def grade_submission(assignment: Assignment, files: Files, policy: Policy) -> Graded:
+def grade_submission(
+    assignment: Assignment,
+    files: Files,
+    policy: Policy,
+    so_far: Callable[[Graded], None] = lambda _: None,
+) -> Graded:
     try:
         work = find_work(files, assignment.masters, assignment.editions)
     except Exception as error:  # one strange file must not stop the class
@@ -66,6 +72,7 @@ def grade_submission(assignment: Assignment, files: Files, policy: Policy) -> Gr
         _tally(graded, name, notebook, master, marks)
         _show_outputs(notebook, marks)
         graded.notebooks[name] = notebook_text(notebook)
+        so_far(graded)
     return graded
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,10 @@ from autograder.notebook.cells import grade_id, is_hidden, points
 from autograder.running.sandbox import Policy, close_launchers, isolation_problem
 
 NOBODY = 65534
+_SHARE_OF_A_CORE = 0.5  # Gradescope's default
+_NOT_FINAL = (
+    "Not all of your work could be graded, so this score is not final. Tell your instructor."
+)
 
 
 def results(assignment: Assignment, graded: Graded) -> dict[str, Any]:
@@ -23,6 +28,7 @@ def results(assignment: Assignment, graded: Graded) -> dict[str, Any]:
         for part, cell in enumerate(exercise.tests, 1):
             verdict = graded.cells.get(notebook, {}).get(grade_id(cell))
             absent = graded.unreadable.get(notebook, f"{notebook}.ipynb was not handed in")
+            absent = absent if notebook in graded.notebooks else "Not reached"
             tests.append(
                 {
                     "name": f"{exercise.name} ({'hidden' if is_hidden(cell) else 'visible'})",
@@ -36,9 +42,15 @@ def results(assignment: Assignment, graded: Graded) -> dict[str, Any]:
                 }
             )
     score = sum(test["score"] for test in tests)
+    reports = [report for cells in graded.cells.values() for report in cells.values()]
+    is_final = (
+        graded.notebooks.keys() == assignment.masters.keys()
+        and not graded.unreadable
+        and not any("doubt" in report for report in reports)
+    )
     return {
         "score": score,
-        "output": "\n".join(graded.notes),
+        "output": "\n".join(graded.notes if is_final else [_NOT_FINAL, *graded.notes]),
         "output_format": "text",
         "tests": tests,
     }
@@ -62,10 +74,16 @@ def main(root: Path) -> None:
     saved = json.loads((private / "assignment.json").read_bytes())
     (root / "results").mkdir(exist_ok=True)
     policy = _policy(root, saved.pop("packages"))
+    # Each notebook runs twice, and one that hangs must leave time for the others.
+    each = saved.pop("seconds", 540) * _SHARE_OF_A_CORE / (2 * len(saved["masters"]) + 1)
     assignment = Assignment(**saved, files=read_files(private / "files").contents)
-    graded = grade_submission(assignment, read_files(root / "submission"), policy)
+
+    def write(graded: Graded) -> None:
+        write_json(root / "results" / "results.json", results(assignment, graded))
+
+    policy = replace(policy, notebook_seconds=each)
+    write(grade_submission(assignment, read_files(root / "submission"), policy, write))
     close_launchers()
-    write_json(root / "results" / "results.json", results(assignment, graded))
 
 
 if __name__ == "__main__":

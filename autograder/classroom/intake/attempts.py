@@ -17,6 +17,7 @@ from autograder.classroom.intake.submission import (
     MAX_SUBMISSION_BYTES,
     TIMESTAMP,
     lesson_of,
+    may_be_helper,
     notebook_named,
     preference,
     read_any,
@@ -152,6 +153,8 @@ class Intake:
             lesson = notebook_named(name, self.masters)
             lesson = lesson or (next(iter(self.masters)) if len(self.masters) == 1 else None)
             return (f"{lesson}.ipynb" if lesson else safe_name(name)), (-1,)
+        if notebook and may_be_helper(name, notebook, self.masters):
+            return safe_name(name), ()  # the grader takes it for a lesson only if there is no other
         if notebook and not name.lower().endswith(".py"):
             if lesson := lesson_of(name, notebook, self.masters):
                 master = self.masters[lesson]

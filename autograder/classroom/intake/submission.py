@@ -10,7 +10,15 @@ from pathlib import Path, PurePosixPath
 from autograder.classroom.intake.archives import is_junk, unpack
 from autograder.classroom.intake.scripts import script_as_notebook
 from autograder.errors import InputError
-from autograder.notebook.cells import Notebook, exercises, exercises_as_in, is_run, role
+from autograder.notebook.cells import (
+    CHECK_CALL,
+    Notebook,
+    exercises,
+    exercises_as_in,
+    grade_id,
+    is_run,
+    role,
+)
 from autograder.notebook.earlier_editions import Edition
 from autograder.notebook.identify import best_template, is_blank
 from autograder.notebook.ipynb import (
@@ -118,8 +126,12 @@ def find_work(
             copies.setdefault(lesson, {})[name] = repair(notebook, masters[lesson], handed_out)
         else:
             problems[name] = "it is none of this chapter's notebooks"
+    helpers = {
+        name for name, notebook in notebooks.items() if may_be_helper(name, notebook, masters)
+    }
     for lesson, master in masters.items():
         if own := copies.get(lesson):
+            own = {name: each for name, each in own.items() if name not in helpers} or own
             name = max(own, key=lambda name: preference(name, own[name], master))
             found.notebooks[lesson] = own[name]
             if len(own) > 1:
@@ -138,6 +150,12 @@ def find_work(
             problems.pop(name, None)
     _account_for_the_rest(found, problems, masters)
     return found
+
+
+def may_be_helper(name: str, notebook: Notebook, masters: Mapping[str, Notebook]) -> bool:
+    """It has neither a lesson's name nor any of its tests, though it may define an answer."""
+    has_tests = any(grade_id(c) or CHECK_CALL.search(c["source"]) for c in notebook["cells"])
+    return name.endswith(".ipynb") and not has_tests and not notebook_named(name, masters)
 
 
 def _fit_to_run(notebook: Notebook) -> Notebook:

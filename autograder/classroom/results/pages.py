@@ -14,6 +14,7 @@ from autograder.classroom.course.prepare import Assignment
 from autograder.classroom.grading.result import CellReport
 from autograder.classroom.intake.submission import EXCHANGE_SECRET, TIMESTAMP
 from autograder.classroom.results.export import number
+from autograder.classroom.results.groups import credit_groups
 from autograder.classroom.results.standing import MEANINGS, Standing, read_standings, save_penalties
 from autograder.disk.json_files import read_json
 from autograder.disk.writing import write_atomically
@@ -134,4 +135,5 @@ def refresh_pages(chapter: Chapter, assignment: Assignment) -> tuple[list[Standi
     """Brings penalties, feedback and the report up to date. The caller holds the course's lock."""
     everyone = read_standings(chapter, assignment)
     save_penalties(chapter, everyone)
-    return everyone, write_pages(chapter, assignment, everyone)
+    people = credit_groups(chapter, everyone)
+    return people, write_pages(chapter, assignment, people)

@@ -68,6 +68,9 @@ def read_standings(chapter: Chapter, assignment: Assignment) -> list[Standing]:
         is_listed = outline_matches(book, chapter.name, assignment.masters)
         for name in sorted(submitters | students.keys()):
             found.append(standing := Standing(students.get(name, Student(name)), "ungraded"))
+            if ledger.unfinished(name):
+                standing.advice.append("`collect` stopped part of the way. Run it again.")
+                continue
             if name not in marks:
                 standing.status = "ungraded" if name in submitters else "missing"
                 continue
@@ -140,9 +143,11 @@ def _status(standing: Standing, maxima: dict[Place, float]) -> Status:
             f"No score for {', '.join(doubts)}: {next(iter(doubts.values()))}. Run `grade` again, "
             "with more --seconds, or give the points in the formgrader."
         )
+    if is_unsure := bool(doubts) or bool(standing.lateness.doubt and standing.earned):
+        standing.advice += filter(None, [standing.lateness.doubt])
     if any(notebook in result.get("unreadable", {}) for notebook, _ in waiting):
         return "unreadable"
-    return "doubtful" if doubts else "unmarked" if waiting or above or again else "graded"
+    return "doubtful" if is_unsure else "unmarked" if waiting or above or again else "graded"
 
 
 def save_penalties(chapter: Chapter, everyone: list[Standing]) -> None:

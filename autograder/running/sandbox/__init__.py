@@ -23,6 +23,7 @@ from autograder.running.sandbox.client import ForkServer
 from autograder.running.sandbox.policy import Policy, place_files
 from autograder.running.supervisor import Launch
 
+_UBUNTUS_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _servers: dict[threading.Thread, tuple[tuple[Policy, list[str]], ForkServer]] = {}
 
 Launcher = Callable[..., contextlib.AbstractContextManager[IO[bytes]]]
@@ -87,7 +88,11 @@ def require_isolation(policy: Policy) -> None:
 
 
 def _refusal(problem: str) -> str:
+    way_out = "The container in docs/installing.md grades safely on any machine."
+    with contextlib.suppress(OSError):
+        if _UBUNTUS_SWITCH.read_text().strip() == "1":
+            way_out = f"Ubuntu allows it after `sudo sysctl kernel.{_UBUNTUS_SWITCH.name}=0`."
     return (
-        f"Students' code can't be isolated on this machine: {problem}. With --no-sandbox it runs "
-        "as you, and can read and change your files, the gradebook included."
+        f"Students' code can't be isolated on this machine: {problem}. {way_out} With --no-sandbox "
+        "it runs as you, and can read and change your files, the gradebook included."
     )

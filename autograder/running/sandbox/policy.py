@@ -23,10 +23,11 @@ class Policy:
     concealed: tuple[str, ...] = ()  # folders that stay unreadable even inside those
     user: int | None = None  # without isolation, root can still run the code as someone else
     at_home: tuple[str, str] | None = None  # one's own folder, and environment as JSON; no limits
+    notebook_seconds: float | None = None  # for one run; by default 60 times `seconds`
 
     @property
     def limits(self) -> Limits:
-        return Limits(self.seconds, notebook_seconds=60 * self.seconds)
+        return Limits(self.seconds, notebook_seconds=self.notebook_seconds or 60 * self.seconds)
 
 
 def place_files(files: dict[str, str], scratch: Path) -> None:

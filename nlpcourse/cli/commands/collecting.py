@@ -45,6 +45,7 @@ def collect(
     """Bring in a download of submissions, and list whatever can't be placed."""
     from autograder.classroom.course.prepare import load_assignment
     from autograder.classroom.intake import collect as intake
+    from autograder.classroom.intake.due_date import settle_deadline
     from autograder.classroom.intake.remembered import course_zone
     from autograder.classroom.intake.times import parse_time
 
@@ -54,7 +55,10 @@ def collect(
         roster, due, late_penalty, grace, extensions, times, encoding, groups, timezone
     )
     with opened.course.locked():
-        result = intake.collect(opened, load_assignment(opened), source, options)
+        assignment = load_assignment(opened)
+        settle_deadline(opened)  # so that options are added to a due date set in the formgrader
+        result = intake.collect(opened, assignment, source, options)
+        settle_deadline(opened)
     for line in result.terms:
         print(line)
     print(f"Collected {len(result.new)} new or changed; {len(result.unchanged)} unchanged.")

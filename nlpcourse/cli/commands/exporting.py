@@ -47,8 +47,8 @@ def export(
     from autograder.classroom.results.export import full_table
     from autograder.classroom.results.groups import credit_groups
     from autograder.classroom.results.moodle import moodle_table
-    from autograder.classroom.results.pages import write_pages
-    from autograder.classroom.results.standing import read_standings, save_penalties
+    from autograder.classroom.results.pages import refresh_pages
+    from autograder.classroom.results.standing import read_standings
     from autograder.disk.tables import as_csv
     from autograder.disk.writing import write_atomically
 
@@ -69,11 +69,10 @@ def export(
         say(f"{course} is read-only, so its feedback pages and report stay as they are.")
     with opened.course.locked() if can_write else contextlib.nullcontext():
         assignment = load_assignment(opened)
-        submissions = read_standings(opened, assignment)
-        everyone = credit_groups(opened, submissions)
         if can_write:
-            save_penalties(opened, submissions)
-            write_pages(opened, assignment, submissions)
+            everyone, _ = refresh_pages(opened, assignment)
+        else:
+            everyone = credit_groups(opened, read_standings(opened, assignment))
     about, delimiter = (opened, assignment, everyone), ","
     if style == Format.canvas:
         rows = canvas_table(*about, column or opened.name, partial, worksheet, encoding)

@@ -41,7 +41,14 @@ def release(chapter: ChapterName, course: CourseFolder, out: ZipFile = None) -> 
     print(f"{len(assignment.exercises)} exercises, {assignment.points:g} points")
 
 
-def gradescope(chapter: ChapterName, course: CourseFolder, out: ZipFile = None) -> None:
+def gradescope(
+    chapter: ChapterName,
+    course: CourseFolder,
+    out: ZipFile = None,
+    minutes: Annotated[
+        float, typer.Option(min=0.01, help="The time limit set on Gradescope.")
+    ] = 10,
+) -> None:
     """Make an autograder zip for Gradescope. It holds hidden values: keep it from students."""
     from nlpcourse.cli.class_grading import prepare_and_verify
     from nlpcourse.cli.gradescope import write_autograder
@@ -50,7 +57,7 @@ def gradescope(chapter: ChapterName, course: CourseFolder, out: ZipFile = None) 
     out = out or course / "gradescope" / f"{opened.name}.zip"
     with opened.course.locked():
         assignment = prepare_and_verify(opened)
-    write_autograder(assignment, out)
+    write_autograder(assignment, out, minutes)
     written = sum(exercise.points for _, exercise in assignment.exercises if exercise.written)
     print(f"Wrote {out}")
     print(f"Autograder points: {assignment.points - written:g}. To mark by hand: {written:g}.")

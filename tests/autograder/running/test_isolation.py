@@ -12,6 +12,7 @@ from helpers import START, answered, cli, hand_in, needs_sandbox
 
 from autograder.errors import InputError
 from autograder.running import sandbox
+from autograder.running.process import launch_plainly
 from autograder.running.runner import Step
 from autograder.running.sandbox import Policy, close_launchers, launcher
 from autograder.running.supervisor import supervise
@@ -143,3 +144,21 @@ def test_a_link_in_a_submission_is_not_followed(course):
     (folder := course.root / "submitted/kim/00_start").mkdir(parents=True)
     (folder / "start.ipynb").symlink_to(course.root / "solutions/00_start/start.ipynb")
     assert "1 unreadable" in cli("grade", "00_start", "--course", course.root).stdout
+
+
+@pytest.mark.parametrize(
+    ("value", "advice"), [("1", "sudo sysctl kernel.switch=0"), ("0", "container")]
+)
+def test_the_refusal_names_a_way_to_allow_it(value, advice, tmp_path, monkeypatch):
+    (switch := tmp_path / "switch").write_text(f"{value}\n")
+    monkeypatch.setattr(sandbox, "_UBUNTUS_SWITCH", switch)
+    monkeypatch.setattr(sandbox, "isolation_problem", lambda: "Permission denied")
+    with pytest.raises(InputError, match=advice):
+        sandbox.require_isolation(Policy())
+
+
+def test_a_process_that_cannot_start_says_why(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONHOME", str(tmp_path))
+    launch = functools.partial(launch_plainly, folder=tmp_path)
+    with pytest.raises(InputError, match=r"(?s)did not start.*encodings"):
+        supervise([Step(cell=0, source="1")], launch, Policy().limits, [], [])

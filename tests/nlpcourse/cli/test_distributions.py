@@ -22,6 +22,9 @@ from helpers import (
     run,
 )
 
+from autograder.classroom.course.prepare import load_assignment
+from autograder.classroom.grading import gradescope
+from autograder.classroom.grading.grade_one import Graded
 from autograder.notebook.cells import exercises
 from autograder.notebook.ipynb import write_notebook
 
@@ -112,3 +115,20 @@ def test_gradescopes_results(autograder):
     assert (visible["status"], visible["visibility"]) == ("failed", "visible")
     assert hidden["visibility"] == "after_published" and "tensor" not in hidden["output"]
     assert "You pick along the time axis" in visible["output"]
+
+
+@pytest.mark.parametrize("python", ["kill -9 $$", "exec sleep 600"], ids=["crash", "time"])
+def test_gradescope_gets_results_whatever_happens(autograder, python):
+    (autograder / "source/course/.venv/bin/python").write_text(f"#!/bin/sh\n{python}\n")
+    script = (autograder / "source/run_autograder").read_text()
+    assert " 540 " in script, "nine tenths of the platform's ten minutes"
+    environment = {**os.environ, "AUTOGRADER_ROOT": str(autograder)}
+    subprocess.run(["bash", "-c", script.replace(" 540 ", " 0.2 ")], env=environment, check=True)
+    results = json.loads((autograder / "results/results.json").read_bytes())
+    assert results["score"] == 0 and "not your score" in results["output"]
+
+
+def test_gradescopes_results_so_far_say_that_they_are_not_final(course):
+    so_far = gradescope.results(load_assignment(course.chapter("01_parsing")), Graded())
+    assert "not final" in so_far["output"]
+    assert {test["output"] for test in so_far["tests"]} == {"Not reached"}

@@ -219,3 +219,27 @@ cat /dev/zero > full 2>/dev/null
     assert done.stderr.count("Error: The disk is full") == 4 and "Traceback" not in done.stderr, (
         done.stderr
     )
+
+
+def test_work_from_an_unfinished_collect_is_never_final(marked):
+    late = marked.root.parent / "in/kim/start.ipynb"
+    write_notebook(late, insert_after(answered(START), "setup", code("afterthought = 1")))
+    late.with_name("timestamp.txt").write_text("2020-04-10 00:00:00 UTC")
+
+    def collect(root):
+        cli("collect", "00_start", late.parent.parent, "--course", root, "--deadline", "2020-01-01")
+
+    (marked.private / "00_start/collected.json").unlink()  # whose file date would be the later
+    for root in each_interruption(marked.root, collect):
+        grade(course := Course(root))
+        is_new = b"afterthought" in (root / "submitted/kim/00_start/start.ipynb").read_bytes()
+        assert summary(course)[:2] in [("ungraded", ""), ("graded", "13.86" if is_new else "14")]
+        collect(root)
+        grade(course)
+        assert summary(course) == ("graded", "13.86", "14")
+
+
+def test_a_score_is_not_final_while_its_lateness_is_unknown(marked):
+    shutil.copytree(marked.root / "submitted/kim", marked.root / "submitted/lee")
+    (marked.root / "submitted/lee/00_start/timestamp.txt").unlink()
+    assert "--times" in grade(marked) and summary(marked, "lee") == ("doubtful", "12", "14")
