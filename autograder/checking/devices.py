@@ -64,6 +64,8 @@ class DeviceWatch(TorchFunctionMode):
             origin = self._follow(
                 name, args, kwargs, frames[0] if frames[0] is sys._getframe(1) else None
             )
+            if origin is None and name in ("to", "type_as") and self._origin(result):
+                return result.view_as(result)  # on a CPU, moving gives back the stray itself
             # What a module makes for itself moves with it.
             if origin and not any(frame.f_code.co_name == "__init__" for frame in frames):
                 self._strays.update({id(each): (each, origin) for each in tensors_in(result)})

@@ -91,7 +91,7 @@ def lengths_to_mask(lengths: Tensor) -> Tensor:
 
 
 # %% check="lengths_to_mask"
-with check("lengths_to_mask", any_device=True) as case:
+with check("lengths_to_mask") as case:
     case.call("two sentences", lengths_to_mask, torch.tensor([3, 1]))
     case.call("the longest is not the first", lengths_to_mask, torch.tensor([2, 4, 0]))
     case.call("one sentence", lengths_to_mask, torch.tensor([2]))
@@ -156,7 +156,7 @@ def pick_scores(scores: Tensor, choices: Tensor) -> Tensor:
 
 
 # %% check="pick_scores"
-with check("pick_scores", any_device=True) as case:
+with check("pick_scores") as case:
     choices = torch.tensor([[1, 0, 1], [0, 1, 1]])
     case.call("two sentences", pick_scores, case.randn(2, 3, 4), choices)
     case.call("a batch of one", pick_scores, case.randn(1, 2, 3), torch.tensor([[2, 0]]))
@@ -233,7 +233,7 @@ def stable_log_softmax(scores: Tensor) -> Tensor:
 
 
 # %% check="stable_log_softmax"
-with check("stable_log_softmax", any_device=True) as case:
+with check("stable_log_softmax") as case:
     case.call("the worked example", stable_log_softmax, torch.tensor([1.0, 2.0, 4.0]))
     case.call("three axes", stable_log_softmax, case.randn(2, 3, 4))
     far_apart = torch.tensor([[1000.0, 1001.0, 999.0], [-500.0, -502.0, -501.0]])
@@ -337,7 +337,7 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
 
 
 # %% check="masked_mean"
-with check("masked_mean", any_device=True) as case:
+with check("masked_mean") as case:
     mask = torch.tensor([[True, True, True], [True, False, False]])
     case.call("the worked example", masked_mean, torch.tensor([[1.0, 2, 3], [6, 9, 9]]), mask)
     case.call("a real zero", masked_mean, torch.tensor([[0.0, 2, 4], [2, 5, 5]]), mask)

@@ -126,9 +126,9 @@ def find_work(
             copies.setdefault(lesson, {})[name] = repair(notebook, masters[lesson], handed_out)
         else:
             problems[name] = "it is none of this chapter's notebooks"
-    helpers = {
-        name for name, notebook in notebooks.items() if may_be_helper(name, notebook, masters)
-    }
+    code = "\n".join(c["source"] for nb in notebooks.values() for c in filter(is_run, nb["cells"]))
+    used = [name for name in notebooks if PurePosixPath(name).name in code]  # as in `%run a.ipynb`
+    helpers = [name for name in used if may_be_helper(name, notebooks[name], masters)]
     for lesson, master in masters.items():
         if own := copies.get(lesson):
             own = {name: each for name, each in own.items() if name not in helpers} or own
@@ -139,14 +139,9 @@ def find_work(
             elif name != f"{lesson}.ipynb":
                 found.notes.append(f"{name} was graded as {lesson}.ipynb")
             found.notes += [f"{lesson}: {note}" for note in own[name].notes]
-    code = "\n".join(
-        c["source"] for own in found.notebooks.values() for c in own.notebook["cells"] if is_run(c)
-    )
-    for name, notebook in notebooks.items():
-        if (
-            name.endswith(".ipynb") and PurePosixPath(name).name in code
-        ):  # as in `%run helpers.ipynb`
-            found.extras[name] = notebook_text(_fit_to_run(notebook)).encode(errors="replace")
+    for name in used:
+        found.extras[name] = notebook_text(_fit_to_run(notebooks[name])).encode(errors="replace")
+        if name in helpers:
             problems.pop(name, None)
     _account_for_the_rest(found, problems, masters)
     return found
