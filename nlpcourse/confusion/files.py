@@ -1,120 +1,164 @@
-"""Reads completions from CSV, TSV or JSON Lines, as people and spreadsheets save them."""
+"""Reads completions from tables, workbooks and logs, and says what it took each file to be."""
 
-import csv
-import functools
-import json
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from autograder.disk.decoding import decoded
-from autograder.disk.tables import find_header, rows_under, simplified, table_bytes
+from autograder.disk.tables import simplified
 from autograder.errors import InputError
 from nlpcourse.confusion import Completion
+from nlpcourse.confusion.columns import ABSENT, Record, response_columns, value_at
+from nlpcourse.confusion.json_records import Rows, json_records
+from nlpcourse.confusion.labels import Labels
 from nlpcourse.confusion.languages import language_code
+from nlpcourse.confusion.reasoning import final_answer
+from nlpcourse.confusion.replies import as_chat, is_models_turn, replies_in, tidy, unix_lines
+from nlpcourse.confusion.table_records import csv_records, sheet_records
+from nlpcourse.support.text_files import counted, listed, unpacked_bytes
 
 MAX_FILE_BYTES, MAX_CHARACTERS = 200_000_000, 100_000
-_COLUMNS = {
-    "completion": ("completion", "completions", "response", "output", "answer", "text"),
-    "language": ("language", "lang", "targetlanguage"),
-    "model": ("model",),
-    "task": ("task",),
-    "source": ("source",),
-}
-Row = tuple[int, dict[str, Any]]  # a line number, and values by their simplified heading
+Row = tuple[int, dict[str, Any]]  # a line number, and values by their heading
+_JSON = re.compile(r"\s*(\{|\[\s*[\[{]|\[\n)")
+_TURNS = ("messages", "conversation", "conversations")
+
+
+class Choices(NamedTuple):
+    """What the user says about a file, in place of what would be inferred."""
+
+    column: str | None = None
+    language_column: str | None = None
+    model_column: str | None = None
+    sheets: Sequence[str] = ()
+    all_turns: bool = False
+    keep_reasoning: bool = False
 
 
 def read_completions(path: str | Path, language: str | None = None) -> list[Completion]:
     """`language` serves the rows that name none. A missing model is the file's name."""
-    path, default = Path(path), language_code(language) if language else None
-    text = _text_of(path)
-    rows = _json_rows(path, text) if text.lstrip().startswith(("{", "[{", "[\n")) else None
-    completions = []
-    for line, row in _table_rows(path, text) if rows is None else rows:
-        try:
-            completions.append(_completion(row, default, path.stem))
-        except InputError as error:
-            raise InputError(f"{path}, line {line}: {error}") from None
+    return read_and_describe(Path(path), language, Choices())[0]
+
+
+def read_and_describe(
+    path: Path, language: str | None, choices: Choices
+) -> tuple[list[Completion], list[str]]:
+    default, completions, facts = language_code(language) if language else None, [], []
+    for kind, model, rows in _tables(path, choices):
+        columns, passed = _columns(path, rows, choices)
+        labels = Labels(default, model, choices.language_column, choices.model_column)
+        tally: Counter[str] = Counter()
+        for place, record in rows:
+            try:
+                texts, is_nested = _texts(record, columns, choices, tally)
+                if texts:
+                    found = labels.of(record, is_nested)
+                    completions += [Completion(text, *found) for text in texts]
+            except InputError as error:
+                raise InputError(f"{path}, {place}: {error}") from None
+            except RecursionError:
+                raise InputError(f"{path}, {place}: this is nested too deeply.") from None
+        used = f"{kind}: {counted(tally.pop('scored', 0), 'response')} from {listed(columns)}"
+        facts += [used + (f", not {listed(passed, 4)} (--column)" if passed else "")]
+        facts += [*labels.facts(), *(what.format(f"{n:,}") for what, n in tally.items() if n)]
     if not completions:
-        raise InputError(f"{path} holds no completions.")
-    return completions
+        raise InputError(f"{path} holds no completions. It was read as {'; '.join(facts)}.")
+    return completions, facts
 
 
-def _text_of(path: Path) -> str:
-    content = decoded(table_bytes(path, MAX_FILE_BYTES))
+def _tables(path: Path, choices: Choices) -> list[tuple[str, str, Rows]]:
+    """Each table's kind, the model of its rows that name none, and the rows."""
+    if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES / 1e6:.0f} MB. Split it.")
+    data = unpacked_bytes(path, MAX_FILE_BYTES)
+    model = Path(path.stem).stem if path.suffix == ".gz" else path.stem
+    named = list(filter(None, [choices.column, choices.language_column, choices.model_column]))
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        sheets = sheet_records(path, data, choices.sheets, named)
+        titles = list(sheets) if choices.sheets else [_only_sheet(path, sheets, choices)]
+        return [(f"the sheet {t!r}", t if titles[1:] else model, sheets[t]) for t in titles]
+    if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
+        raise InputError(f"{path} is a Parquet file. Save it as JSON Lines or CSV UTF-8.")
+    content = decoded(data.removesuffix(b"\x1a"))
     if not content.is_unicode:
         # A wrong guess at a legacy encoding would be scored as the model's confusion.
         raise InputError(f"{path} is not UTF-8 or UTF-16 text. Save it as CSV UTF-8.")
-    return _unix_lines(content.text).rstrip("\x1a")
+    text = unix_lines(content.text).rstrip("\x1a")
+    kind, rows = json_records(path, text) if _JSON.match(text) else csv_records(path, text, named)
+    return [(kind, model, rows)]
 
 
-def _unix_lines(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text) if "\r" in text else text
-
-
-@functools.lru_cache(maxsize=64)
-def _headings(given: tuple[str, ...]) -> dict[str, str]:
-    """The name under which each column stands."""
-    return {
-        column: next((name for name in names if name in given), column)
-        for column, names in _COLUMNS.items()
-    }
-
-
-def _completion(row: dict[str, Any], language: str | None, model: str) -> Completion:
-    found = {column: row.get(name) for column, name in _headings(tuple(row)).items()}
-    text = found["completion"]
-    if text is None and not row.keys() & _COLUMNS["completion"]:
-        raise InputError("there is no `completion`.")
-    if isinstance(text, list | dict):
-        raise InputError("the `completion` must be text.")
-    text = "" if text is None else str(text)
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"the completion is over the limit of {MAX_CHARACTERS:,} characters.")
-    if named := str(found["language"] or "").strip():
-        language = language_code(named)
-    if language is None:
-        raise InputError("there is no `language`. Fill in that column, or give --language.")
-    defaults = {"model": model, "task": "unnamed", "source": "unnamed"}
-    labels = {name: str(found[name] or "").strip() or usual for name, usual in defaults.items()}
-    if labels["source"] == "all":
-        raise InputError("the source `all` is kept for the averages. Rename it.")
-    return Completion(text, language, **labels)
-
-
-def _json_rows(path: Path, text: str) -> Iterator[Row]:
-    def parsed(line: int, content: str) -> Any:
+def _only_sheet(path: Path, sheets: dict[str, Rows], choices: Choices) -> str:
+    able, errors = [], []
+    for title, rows in sheets.items():
         try:
-            return json.loads(content)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path}, line {line}: this is not JSON ({error}).") from None
+            _columns(path, rows, choices)
+            able.append(title)
+        except _NoColumn as error:
+            errors.append(error)
+    if able[1:]:
+        raise InputError(f"{path} has responses on the sheets {listed(able)}. Choose with --sheet.")
+    if not able:
+        raise errors[0] if errors else InputError(f"{path} has no `completion` column.")
+    return able[0]
 
-    def tidy(value: Any) -> Any:
-        """Half of a surrogate pair, left by cutting an emoji in two, can't be encoded."""
-        if not isinstance(value, str):
-            return value
-        return _unix_lines(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
-    if text.lstrip().startswith("["):
-        records = list(enumerate(parsed(1, text), 1))
+class _NoColumn(InputError):
+    pass
+
+
+def _columns(path: Path, rows: Rows, choices: Choices) -> tuple[list[str], list[str]]:
+    records = [record for _, record in rows]
+    if not records:
+        raise _NoColumn(f"{path} holds no completions.")
+    has = f"It has {listed(records[0])}."
+    for name in filter(None, [choices.column, choices.language_column, choices.model_column]):
+        if all(value_at(record, name) is ABSENT for record in records):
+            raise _NoColumn(f"{path} has no column {name!r}. {has}")
+    try:
+        columns, passed = ([choices.column], []) if choices.column else response_columns(records)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply.") from None
+    if not columns:
+        raise _NoColumn(f"{path} has no `completion` column. {has} Name one with --column.")
+    return columns, passed
+
+
+def _texts(
+    record: Record, columns: list[str], choices: Choices, tally: Counter[str]
+) -> tuple[list[str], bool]:
+    """A record's responses, and whether they were inside a list or an object."""
+    value = next((v for name in columns if (v := value_at(record, name)) is not ABSENT), ABSENT)
+    value = as_chat(value)
+    if columns == ["content"] and record.get("role"):  # the record is itself a turn
+        value = [record]
+    elif isinstance(value, str) and value[:1] == "[" and simplified(columns[0]) in _TURNS:
+        value = value if choices.column else ABSENT  # cut short, or without the model's turn
+    if is_nested := isinstance(value, list | dict):
+        texts = replies_in(value, choices.all_turns)
+        if isinstance(value, list) and not choices.all_turns:
+            earlier = max(0, sum(map(is_models_turn, value)) - 1)
+            tally["left out: {} of the model's earlier turns (--all-turns)"] += earlier
+    elif value is ABSENT or (value is None and record.get("error")):
+        texts = []
     else:
-        lines = enumerate((line.lstrip("\ufeff") for line in text.split("\n")), 1)
-        records = [(number, parsed(number, line)) for number, line in lines if line.strip()]
-    for number, record in records:
-        if not isinstance(record, dict):
-            raise InputError(f"{path}, line {number}: expected an object with a `completion`.")
-        yield number, {simplified(key): tidy(value) for key, value in record.items()}
-
-
-def _table_rows(path: Path, text: str) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
-    known = set().union(*_COLUMNS.values())
-    if (header := find_header(text, _COLUMNS["completion"], known)) is None:
-        first = text.lstrip().partition("\n")[0][:80]
-        raise InputError(f"{path} has no `completion` column. It begins: {first!r}")
-    names = list(map(simplified, header.cells))
-    if twice := sorted(name for name in known if names.count(name) > 1):
-        raise InputError(f"{path} has two columns called {twice[0]!r}. Remove one.")
-    for line, cells in rows_under(header, text, path, strict=True):
-        yield line, dict(zip(names, cells, strict=True))
+        texts = ["" if value is None else str(value)]
+    tally["left out: {} with no response, or a failed request"] += not texts
+    kept = []
+    for text in map(tidy, texts):
+        answer = text if choices.keep_reasoning else final_answer(text)
+        if answer is None:
+            tally["left out: {} with reasoning and no answer"] += 1
+            continue
+        if len(answer) > MAX_CHARACTERS:
+            raise InputError(f"the completion is over the limit of {MAX_CHARACTERS:,} characters.")
+        if answer != text:
+            tally["reasoning set aside in {} (--keep-reasoning)"] += 1
+        if not answer.strip():
+            tally["{} empty"] += 1
+        kept.append(answer)
+    tally["scored"] += len(kept)
+    return kept, is_nested

@@ -11,11 +11,11 @@ from autograder.disk.tables import as_csv, not_a_formula
 from autograder.errors import InputError
 from nlpcourse.confusion import report
 from nlpcourse.confusion.data import word_list
-from nlpcourse.confusion.files import read_completions
+from nlpcourse.confusion.files import Choices, read_and_describe
 from nlpcourse.confusion.languages import LATIN
 from nlpcourse.confusion.scoring import KEYS, PUBLISHED, Scorer, empty_rates, with_intervals
 from nlpcourse.corpora import CorpusUnavailable
-from nlpcourse.support.text_files import check_output, write_text
+from nlpcourse.support.text_files import announce, check_output, write_text
 from nlpcourse.work import lesson_for
 
 __all__ = ["Scored", "score_files"]
@@ -33,9 +33,14 @@ def score_files(
     html: Path | None = None,
     words: Path | None = None,
     answers: Path | None = None,
+    choices: Choices | None = None,
 ) -> Scored:
     files = list({path.resolve(): path for path in files}.values())
-    completions = [each for path in files for each in read_completions(path, language)]
+    completions = []
+    for path in files:
+        found, facts = read_and_describe(path, language, choices or Choices())
+        announce(path, *facts)
+        completions += found
     if out and html and out.resolve() == html.resolve():
         raise InputError(f"--out and --html are both {out}. Name two files.")
     entries, note = _entries(words, any(each.language not in LATIN for each in completions))

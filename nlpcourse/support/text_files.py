@@ -1,8 +1,9 @@
-"""Turn a user's file into lines of text, and write text without leaving half a file."""
+"""Turn a user's file into lines, say how it was read, and write without leaving half a file."""
 
 import gzip
 import os
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 from autograder.disk.decoding import decoded
@@ -20,7 +21,7 @@ def read_lines(path: str | Path) -> list[str]:
     Empty lines keep their place. Unicode line separators stay inside their line, where
     `str.splitlines` would break it and shift every line after it.
     """
-    text = _plain_text(_read_bytes(Path(path)), path)
+    text = _plain_text(unpacked_bytes(Path(path), MAX_FILE_BYTES), path)
     lines = text.split("\n" if "\n" in text else "\r")
     # Files joined with `cat` have a BOM at the start of each part.
     lines = [line.rstrip("\r").lstrip("\ufeff") for line in lines]
@@ -55,21 +56,40 @@ def check_output(out: Path, *inputs: Path, option: str = "--out") -> None:
         raise InputError(f"{option} {out} can't be written: its folder is read-only.")
 
 
-def _read_bytes(path: Path) -> bytes:
-    limit = f"the limit of {MAX_FILE_BYTES / 1e6:g} MB; split it into smaller files"
+def announce(path: object, *facts: str) -> None:
+    """One line on what a tool took a file to be. The file's own text can't steer the terminal."""
+    from nlpcourse.support.notices import banner  # it imports IPython, which a reader needn't
+
+    line = f"Read {path} as {'; '.join(filter(None, facts))}."
+    banner("".join(each if each.isprintable() else " " for each in line))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    every = [repr(str(name)[:60]) for name in names]
+    more = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(every[:most]) + more
+
+
+def unpacked_bytes(path: Path, most: int) -> bytes:
+    """A file's content, gunzipped if need be. `most` bytes are allowed, packed and unpacked."""
+    limit = f"the limit of {most / 1e6:g} MB; split it into smaller files"
     try:
         if path.is_dir():
             raise InputError(f"{path} is a folder; give the name of a file.")
-        if path.stat().st_size > MAX_FILE_BYTES:
+        if path.stat().st_size > most:
             raise InputError(f"{path} is larger than {limit}.")
         with path.open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == _GZIP_MAGIC else file
-            data = stream.read(MAX_FILE_BYTES + 1)
+            data = stream.read(most + 1)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is a damaged gzip file ({error}); fetch it again.") from error
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    if len(data) > MAX_FILE_BYTES:
+    if len(data) > most:
         raise InputError(f"{path} unpacks to more than {limit}.")
     return data
 
