@@ -48,7 +48,13 @@ class ChatModel:
 
     def _encode(self, chats: Sequence[list[Message]]) -> Any:
         options = {"add_generation_prompt": True, "padding": True, "return_tensors": "pt"}
+        options["enable_thinking"] = False  # reasoning would use up a short reply's tokens
         return self.tokeniser.apply_chat_template(list(chats), **options).to(self.device)
+
+    def opening(self, chat: list[Message]) -> str:
+        """The tag with which some templates begin the reasoning, so that the reply lacks it."""
+        prompt = self.tokeniser.decode(self._encode([chat])["input_ids"][0])
+        return "<think>" if prompt.rstrip().endswith("<think>") else ""
 
     def reply(
         self,
@@ -92,9 +98,9 @@ class ChatModel:
         kept_as = "cache" if "cache" in accepted else "past_key_values"
         for _ in range(limit):
             places = (mask.cumsum(1) - 1).clamp(min=0)[:, -tokens.shape[1] :]
-            result = self.network(
-                tokens, mask, position_ids=places, logits_to_keep=1, **{kept_as: past}
-            )
+            # By name, because a multimodal model's second parameter is its image.
+            inputs = {"input_ids": tokens, "attention_mask": mask, kept_as: past}
+            result = self.network(**inputs, position_ids=places, logits_to_keep=1, use_cache=True)
             chosen, past = choose(result.logits[:, -1].float().cpu()), result[kept_as]
             kept = [n for n, token in enumerate(chosen.tolist()) if token not in self.ends]
             for n in kept:
@@ -102,7 +108,8 @@ class ChatModel:
             if not kept:
                 break
             if len(kept) < len(going):
-                past.batch_select_indices(torch.tensor(kept, device=self.device))
+                # Unlike batch_select_indices, recurrent and convolutional layers have this too.
+                past.reorder_cache(torch.tensor(kept, device=self.device))
             going, tokens = [going[n] for n in kept], chosen[kept, None].to(self.device)
             mask = torch.nn.functional.pad(mask[kept], (0, 1), value=1)
         return written
@@ -112,7 +119,8 @@ class ChatModel:
         """(1 + tokens, vocabulary): row i is what the model thought before reply token i."""
         prompt = self._encode([chat])["input_ids"]
         whole = torch.cat([prompt, prompt.new_tensor([list(tokens)])], dim=1)
-        return self.network(whole, logits_to_keep=1 + len(tokens)).logits[0].float().cpu()
+        result = self.network(input_ids=whole, logits_to_keep=1 + len(tokens))
+        return result.logits[0].float().cpu()
 
     def pieces(self, tokens: Sequence[int]) -> list[str]:
         return [self.tokeniser.decode([token]) for token in tokens]
