@@ -25,12 +25,18 @@ def read_treebank(path: str | Path, need_heads: bool = False) -> list[Sentence]:
 
 
 def read_conllu_lines(
-    lines: Sequence[str], path: str | Path, need_heads: bool = False
+    lines: Sequence[str],
+    path: str | Path,
+    need_heads: bool = False,
+    faults: list[str] | None = None,
 ) -> list[Sentence]:
-    """Like `read_treebank`, for lines already read; `path` only names them in errors."""
+    """Like `read_treebank`, for lines already read; `path` only names them in errors.
+
+    Given `faults`, a sentence whose heads are no tree is read without them, and the reason added.
+    """
     try:
         sentences = [
-            _read_sentence(comments, rows, need_heads) for comments, rows in _blocks(lines)
+            _read_sentence(comments, rows, need_heads, faults) for comments, rows in _blocks(lines)
         ]
     except _BrokenLine as broken:
         raise InputError(f"{path}, line {broken.number}: {broken.cause}.") from None
@@ -43,6 +49,10 @@ def read_conllu_lines(
 class _BrokenLine(Exception):
     number: int
     cause: str
+
+
+class _NotATree(_BrokenLine):
+    pass
 
 
 _NumberedRows = list[tuple[int, str]]
@@ -69,13 +79,21 @@ def _is_row(line: str) -> bool:
     return bool(line) and line[0] != "#" and not line.isspace()
 
 
-def _read_sentence(comments: list[str], rows: _NumberedRows, need_heads: bool) -> Sentence:
+def _read_sentence(
+    comments: list[str], rows: _NumberedRows, need_heads: bool, faults: list[str] | None
+) -> Sentence:
     words, line_numbers = _word_rows(rows)
-    heads = _read_heads([columns[HEAD] for columns in words], line_numbers)
-    if need_heads and not heads:
-        raise _BrokenLine(
-            line_numbers[0], "this sentence has no heads (column 7), and trees are needed here"
-        )
+    try:
+        heads = _read_heads([columns[HEAD] for columns in words], line_numbers)
+        if need_heads and not heads:
+            raise _NotATree(
+                line_numbers[0], "this sentence has no heads (column 7), and trees are needed here"
+            )
+    except _NotATree as fault:
+        if faults is None:
+            raise
+        faults.append(f"line {fault.number}: {fault.cause}")
+        heads = []
     return Sentence(
         [columns[FORM] for columns in words],
         [columns[UPOS] for columns in words],
@@ -155,7 +173,9 @@ def _read_heads(cells: list[str], line_numbers: list[int]) -> list[int]:
     if NONE in heads:
         position = heads.index(NONE)
         cell = cells[position]
-        raise _BrokenLine(
+        # Anything but a number there means that the columns are not CoNLL-U's.
+        kind = _NotATree if re.fullmatch(r"_|-?[0-9]+", cell) else _BrokenLine
+        raise kind(
             line_numbers[position],
             "this word has no head, though others in its sentence do"
             if cell == BLANK
@@ -165,5 +185,5 @@ def _read_heads(cells: list[str], line_numbers: list[int]) -> list[int]:
         word_id, cause = fault
         if heads[word_id - 1] > len(heads):
             cause += f" (the sentence ends after line {line_numbers[-1]}; is it cut short?)"
-        raise _BrokenLine(line_numbers[word_id - 1], cause)
+        raise _NotATree(line_numbers[word_id - 1], cause)
     return heads

@@ -1,6 +1,7 @@
 """Cut plain sentences into words, much as UD English does, and read text or CoNLL-U alike."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import regex
@@ -46,6 +47,7 @@ _WORD_BREAK = re.compile(
     re.IGNORECASE,
 )
 
+_CONLL_ENDINGS = (".conllu", ".conll", ".conllup", ".conllx", ".cupt")
 # Loose on purpose, so that a damaged treebank is reported and not parsed as prose.
 _CONLLU_LINE = re.compile(
     r"""
@@ -77,9 +79,15 @@ def tokenize(text: str, sent_id: str | None = None) -> Sentence:
 def read_sentences(path: str | Path) -> list[Sentence]:
     """Read CoNLL-U, or plain text with one sentence a line, whose line number is its sent_id."""
     lines = read_lines(path)
-    named_conllu = str(path).lower().removesuffix(".gz").endswith((".conllu", ".conll"))
-    if named_conllu or any(map(_CONLLU_LINE.match, lines)):
-        return read_conllu_lines(lines, path)
+    return read_conllu_lines(lines, path) if is_conll(lines, path) else plain_sentences(lines, path)
+
+
+def is_conll(lines: Sequence[str], path: str | Path) -> bool:
+    name = str(path).lower().removesuffix(".gz")
+    return name.endswith(_CONLL_ENDINGS) or any(map(_CONLLU_LINE.match, lines))
+
+
+def plain_sentences(lines: Sequence[str], path: str | Path) -> list[Sentence]:
     sentences = []
     for number, line in enumerate(lines, 1):
         try:

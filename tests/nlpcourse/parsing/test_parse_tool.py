@@ -1,15 +1,21 @@
 """`nlpcourse parse`, on the quick scale."""
 
+import itertools
 from dataclasses import replace
 
 import pytest
-from helpers import answered, cli, stub
+from helpers import answered, cli, solved, stub
 from test_references import official_scores
+from udtools import Validator
 
 from autograder.errors import InputError
 from autograder.notebook.ipynb import write_notebook
 from nlpcourse import starter
+from nlpcourse.parsing.tool import _has_crossing_arcs
 from nlpcourse.treebank import Sentence, read_treebank, write_treebank
+from nlpcourse.treebank.sentence import tree_fault
+
+transitions = solved("01_parsing/2_transitions")
 
 ODD = """\ufeff# sent_id = 1
 # text = 고양이가 don't dormir
@@ -48,15 +54,15 @@ def test_it_learns_prints_the_official_scores_and_caches(train, tmp_path):
     assert out.read_bytes() == first
 
 
-def test_all_but_heads_and_labels_survives(train, tmp_path):
+def test_all_but_the_old_tree_survives(train, tmp_path):
     (source := tmp_path / "odd.conllu").write_bytes(ODD.encode())
     cli("parse", source, "--train", train, "--out", out := tmp_path / "out.conllu")
 
     def others(text):
         rows = [line.split("\t") for line in text.strip("\ufeff\n").splitlines()]
-        return [row[:6] + row[8:] for row in rows]
+        return [row[:6] + row[8:] for row in rows if row[0] != "3.1"]
 
-    assert others(out.read_text("utf-8")) == others(ODD)
+    assert others(out.read_text("utf-8")) == others(ODD) and "3.1" not in out.read_text("utf-8")
     assert official_scores(out, out) == (100, 100)
 
 
@@ -104,3 +110,26 @@ def test_bad_input_is_refused_before_training(train, tmp_path):
     write_treebank([Sentence.from_text("a b c", [3, 0, 2])], crossed := tmp_path / "crossed.conllu")
     with pytest.raises(InputError, match="crossing arcs"):
         cli("parse", train, "--train", crossed, "--out", tmp_path / "out")
+
+
+def test_bad_trees_are_parsed_and_the_output_is_valid(train, tmp_path):
+    rows = [
+        "1 Cafe\u0301s _ NOUN _ _ 2 nsubj 2:nsubj SpaceAfter=No\n2 ! _ PUNCT _ _ 0 root 0:root _\n",
+        "#_sent_id=1\n1 Cats _ NOUN _ _ 0 ROOT _ _\n2 eat _ VERB _ _ 0 ROOT _ _\n",
+    ]
+    source, out = tmp_path / "in.conll", tmp_path / "out.conllu"
+    source.write_text("\n".join(rows).replace(" ", "\t").replace("#_", "# "), "utf-8")
+    result = cli("parse", source, "--train", train, "--out", out)
+    assert "not scored: 1 with a faulty tree (line 6: several roots" in result.stderr
+    assert f"Read {train} as CoNLL-U to train on: 300 sentences" in result.stderr
+    assert [each.text for each in read_treebank(out, need_heads=True)] == ["Cafés!", "Cats eat"]
+    assert "2:nsubj" not in out.read_text("utf-8")
+    assert Validator(lang="ud", level=2, output=None).validate_files([str(out)]).passed()
+    assert not Validator(lang="ud", level=2, output=None).validate_files([str(source)]).passed()
+
+
+def test_the_trees_said_to_cross_are_those_that_the_oracle_leaves_out(transitions):
+    trees = [list(h) for h in itertools.product(range(5), repeat=4) if not tree_fault(h)]
+    for sentence in (Sentence.from_text("a b c d", heads) for heads in trees):
+        moves = transitions.ArcStandard([sentence]).examples(sentence)
+        assert _has_crossing_arcs(sentence) == (not moves), sentence.heads
