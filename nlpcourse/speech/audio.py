@@ -13,6 +13,7 @@ from nlpcourse.speech import RATE
 
 MAX_SECONDS = 60
 MAX_FILE_BYTES = 100_000_000
+_ENOUGH_TO_TELL = 5_000_000  # bytes; some formats are known only by their whole length
 _PEAK = 0.7
 _BLOCK = 80  # samples over which loudness is measured
 _QUIET = 0.02  # of the loudest block
@@ -20,7 +21,7 @@ _INAUDIBLE = 1e-4
 
 
 def read_audio(path: str | Path) -> Tensor:
-    """WAV, FLAC, OGG, AIFF or MP3, at any rate and depth. Channels are averaged."""
+    """Any format that soundfile reads, at any rate and depth. Channels are averaged."""
     try:
         if Path(path).stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES / 1e6:g} MB.")
@@ -28,6 +29,17 @@ def read_audio(path: str | Path) -> Tensor:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     return from_bytes(content, str(path))
+
+
+def is_audio(path: Path) -> bool:
+    """By its content, whatever its name."""
+    try:
+        with path.open("rb") as file:
+            # Without the name, from which soundfile would take `.raw` to need a rate.
+            soundfile.info(io.BytesIO(file.read(_ENOUGH_TO_TELL)))
+    except (OSError, soundfile.SoundFileError, ValueError):
+        return False
+    return True
 
 
 def from_bytes(content: bytes, name: str) -> Tensor:

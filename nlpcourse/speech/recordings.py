@@ -1,8 +1,8 @@
 """Labelled recordings of single words: the Free Spoken Digits, synthetic ones, or a user's."""
 
 import functools
-import unicodedata
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -13,8 +13,10 @@ from autograder.errors import InputError
 from nlpcourse import corpora
 from nlpcourse.settings import by_scale, scale
 from nlpcourse.speech import RATE, synthesiser
-from nlpcourse.speech.audio import from_bytes, read_audio, tidied
+from nlpcourse.speech.audio import from_bytes, is_audio, read_audio, tidied
+from nlpcourse.speech.layouts import labelled, plain_word
 from nlpcourse.support.notices import banner
+from nlpcourse.support.text_files import announce, counted, listed
 
 __all__ = [
     "FSDD",
@@ -31,6 +33,9 @@ __all__ = [
 FSDD = "Free Spoken Digits"
 MAX_CLIPS, MAX_WORD_SECONDS = 10_000, 3
 _SUFFIXES = (".wav", ".flac", ".ogg", ".aif", ".aiff", ".mp3")
+_UNDECODED = (".m4a", ".aac", ".webm", ".mp4", ".wma", ".amr", ".3gp", ".opus", ".sph", ".raw")
+_MAX_FILES = 200_000
+_NOISE = "_background_noise_"  # Speech Commands' long recordings of no word
 
 
 class Clip(NamedTuple):
@@ -107,43 +112,78 @@ def _synthesise(takes: Iterable[int]) -> list[tuple[int, Clip]]:
     ]
 
 
-def read_folder(folder: Path) -> Recordings:
-    """Files are named WORD_VOICE_TAKE.wav, WORD_TAKE.wav or WORD.wav, or lie in a folder WORD."""
+def read_folder(
+    folder: Path, word_from: str | None = None, per_word: int | None = None, text: str = ""
+) -> Recordings:
+    """Files are named WORD_VOICE_TAKE.wav, WORD_TAKE.wav or WORD.wav, or lie in a folder WORD.
+
+    `word_from` says where the word is. Without it, `text`, which is to be said, can settle that.
+    """
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder of recordings.")
-    paths = []
-    for path in folder.rglob("*"):
-        hidden = any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-        if path.suffix.lower() in _SUFFIXES and not hidden and path.is_file():
-            paths.append(path)
-        if len(paths) > MAX_CLIPS:
-            raise InputError(f"{folder} holds more than the limit of {MAX_CLIPS:,} recordings.")
-    # A folder that only wraps all the files, as unzipping leaves, names no word.
-    named_by_folder = len({path.parent for path in paths}) > 1
+    paths, left_out = _audio_files(folder)
+    labels, place = labelled(folder, paths, word_from, text)
+    if per_word:
+        paths = _spread(labels, per_word)
+    if len(paths) > MAX_CLIPS:
+        share = max(1, MAX_CLIPS // len({word for word, _ in labels.values()}))
+        raise InputError(
+            f"{folder} holds more than the limit of {MAX_CLIPS:,} recordings. Give --per-word "
+            f"{share} to use some of them."
+        )
     clips, silent = Recordings(), []
-    for path in sorted(paths):
+    for path in paths:
         wave = tidied(read_audio(path))
         if len(wave) > MAX_WORD_SECONDS * RATE:
             raise InputError(f"{path} has over {MAX_WORD_SECONDS} seconds of sound. Give one word.")
-        word, *rest = plain_word(path.stem).split("_")
-        voice = rest[0] if len(rest) > 1 else ""
-        if named_by_folder and path.parent != folder:
-            word = plain_word(path.parent.name)
-        if len(word.split()) != 1:
-            raise InputError(f"{path} must be labelled with one word, as in seven_1.wav.")
         if len(wave):
-            clips.append(Clip(wave, word.strip(), voice))
+            clips.append(Clip(wave, *labels[path]))
         else:
             silent.append(path.name)
+    facts = [f"left out as {why}: {listed(names, 8)}" for why, names in left_out.items() if names]
     if silent:
-        banner(
-            f"{len(silent)} of the recordings are silent, such as {silent[0]}, and are left out."
-        )
+        facts.append(f"left out: {len(silent):,} silent, such as {', '.join(silent[:8])}")
     if not clips:
-        raise InputError(f"{folder} holds no recording with sound in it ({', '.join(_SUFFIXES)}).")
+        raise InputError(
+            f"{folder} holds no recording with sound in it ({', '.join(_SUFFIXES)})."
+            + "".join(f" Files were {fact}." for fact in facts[:1] if not silent)
+        )
+    unused = len(labels) - len(paths)
+    announce(
+        folder,
+        f"{counted(len(clips), 'recording')} of {counted(len(clips.words), 'word')}, "
+        f"{listed(clips.words)}, each taken from {place} (--word-from)",
+        counted(len(clips.voices), "voice"),
+        f"left out: {unused:,} beyond --per-word" if unused else "",
+        *facts,
+    )
     return clips
 
 
-def plain_word(text: str) -> str:
-    """macOS stores Hangul and accents in file names in a decomposed form."""
-    return unicodedata.normalize("NFKC", text).casefold()
+def _audio_files(folder: Path) -> tuple[list[Path], dict[str, list[str]]]:
+    """The recordings in order, and the other files under the reason that they are left out."""
+    paths, unread, noise = [], [], []
+    for number, path in enumerate(folder.rglob("*")):
+        if number == _MAX_FILES:
+            raise InputError(f"{folder} holds more than the limit of {_MAX_FILES:,} files.")
+        parts = path.relative_to(folder).parts
+        if any(part.startswith((".", "__MACOSX")) for part in parts) or not path.is_file():
+            continue
+        if _NOISE in parts:
+            noise = [_NOISE]
+        elif path.suffix.lower() in _SUFFIXES or is_audio(path):
+            paths.append(path)
+        else:
+            unread.append("/".join(parts))
+    # Sound that we can't decode matters more than notes, so it is named first.
+    unread.sort(key=lambda name: (not name.lower().endswith(_UNDECODED), name))
+    return sorted(paths), {"no audio that can be read": unread, "noise": noise}
+
+
+def _spread(labels: dict[Path, tuple[str, str]], most: int) -> list[Path]:
+    """Evenly spaced, so that they are not all the first speaker's."""
+    by_word = defaultdict(list)
+    for path, (word, _) in labels.items():
+        by_word[word].append(path)
+    chosen = {each[n * len(each) // most] for each in by_word.values() for n in range(most)}
+    return sorted(chosen)

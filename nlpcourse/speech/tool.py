@@ -8,21 +8,21 @@ from autograder.disk.writing import write_atomically
 from autograder.errors import InputError
 from nlpcourse.speech import RATE
 from nlpcourse.speech.audio import wav_bytes
+from nlpcourse.speech.layouts import DIGIT_NAMES
 from nlpcourse.speech.recordings import load_digits, plain_word, read_folder
-from nlpcourse.support.text_files import check_output
+from nlpcourse.support.text_files import announce, check_output, listed
 from nlpcourse.work import lesson_for
 
 __all__ = ["MAX_WORDS", "speak", "words_to_say"]
 
 MAX_WORDS = 200
 _GAP = RATE // 10
-_DIGIT_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
 def words_to_say(text: str, known: list[str]) -> list[str]:
     """A known word is itself, and any other number is read out digit by digit."""
     spelt = {word: word for word in known}
-    for digit, name in enumerate(_DIGIT_NAMES):
+    for digit, name in enumerate(DIGIT_NAMES):
         if found := next((form for form in (str(digit), name) if form in known), None):
             spelt = {str(digit): found, name: found, **spelt}
     words = []
@@ -40,14 +40,26 @@ def words_to_say(text: str, known: list[str]) -> list[str]:
 
 
 def speak(
-    text: str, out: Path, seed: int = 0, train: Path | None = None, answers: Path | None = None
+    text: str,
+    out: Path,
+    seed: int = 0,
+    train: Path | None = None,
+    answers: Path | None = None,
+    word_from: str | None = None,
+    per_word: int | None = None,
 ) -> float:
     """Returns the seconds of sound written."""
     if out.suffix.lower() != ".wav":
         raise InputError(f"--out {out} must end in .wav.")
     if train and out.resolve().is_relative_to(train.resolve()):
         raise InputError(f"--out {out} is among the recordings in {train}. Name another folder.")
-    clips = read_folder(train) if train else load_digits().train
+    if train:
+        clips = read_folder(train, word_from, per_word, text)
+    elif word_from or per_word:
+        raise InputError("--word-from and --per-word describe your recordings. Give --train too.")
+    else:
+        clips = (corpus := load_digits()).train
+        announce(corpus.name, f"{len(clips):,} recordings of the words {listed(clips.words)}")
     words = words_to_say(text, clips.words)
     check_output(out)
     tokens, networks, streaming = (

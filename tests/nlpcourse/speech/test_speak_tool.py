@@ -11,7 +11,7 @@ from helpers import answered, cli, stub
 from autograder.disk.writing import write_atomically
 from autograder.errors import InputError
 from autograder.notebook.ipynb import notebook_text
-from nlpcourse.speech import RATE, synthesiser
+from nlpcourse.speech import RATE, recordings, synthesiser
 from nlpcourse.speech.audio import read_audio, resample, tidied
 from nlpcourse.speech.recordings import read_folder
 from nlpcourse.speech.tool import words_to_say
@@ -101,3 +101,61 @@ def test_from_refuses_an_unfinished_answer(tmp_path):
     with pytest.raises(InputError, match="don't pass yet: rvq_decode"):
         cli("speak", "7", "--out", tmp_path / "a.wav", "--from", tmp_path)
     assert not (tmp_path / "a.wav").exists()
+
+
+def folder_of(tmp_path, names):
+    for name in names.split():
+        record(tmp_path / f"{name}.wav", WAVE[:2000])
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("names", "options", "words", "voices"),
+    [
+        ("41/4_41_0 41/5_41_0 07/4_07_0", {}, "4 5", "07 41"),
+        ("41/4_41_0 41/5_41_0 07/4_07_0", {"text": "41"}, "4 5", "07 41"),
+        ("41/4_0 41/1_0 07/4_0", {"text": "41"}, "1 4", "07 41"),
+        ("4/41_4_0 5/41_5_0 4/07_4_0", {}, "4 5", None),
+        ("ann/yes_1 ann/no_1 bo/yes_1", {"text": "yes"}, "no yes", "ann bo"),
+        ("yes/ann_1 no/ann_1 yes/bo_1", {"text": "yes"}, "no yes", ""),
+        ("yes/1 yes/2 no/1", {"text": "1"}, "no yes", ""),
+        ("train/7_ann_0 test/8_bo_0", {}, "7 8", "ann bo"),
+        ("yes/0a7c_nohash_0 yes/1b2d_nohash_0 _background_noise_/tap", {}, "yes", None),
+        ("ann_yes_1 ann_no_1", {"word_from": "name:2"}, "no yes", ""),
+        ("ann_yes ann_no", {"word_from": "name:-1"}, "no yes", ""),
+        ("yes/ann/1 no/bo/1", {"word_from": "folder:2"}, "no yes", "ann bo"),
+        ("41/4_41_0 07/4_07_0", {"word_from": "folder"}, "07 41", None),
+    ],
+)
+def test_the_word_is_found_and_named(tmp_path, capsys, names, options, words, voices):
+    clips = read_folder(folder_of(tmp_path, names), **options)
+    assert clips.words == words.split() and voices in (None, " ".join(clips.voices))
+    assert ", ".join(map(repr, words.split())) in capsys.readouterr().err
+
+
+def test_speakers_that_could_be_words_are_refused(tmp_path):
+    folder = folder_of(tmp_path, "ann/yes_ann_1 ann/no_ann_1 bo/yes_bo_1")
+    with pytest.raises(InputError, match="--word-from folder or --word-from name"):
+        read_folder(folder)
+    for place, message in [("left", "must be `folder`"), ("name:9", "one word")]:
+        with pytest.raises(InputError, match=message):
+            read_folder(folder, place)
+
+
+def test_other_audio_is_read_and_what_is_left_out_is_named(tmp_path, capsys):
+    for name, kind in [("a.au", "AU"), ("b.caf", "CAF"), ("c.sph", "NIST"), ("d", "W64")]:
+        soundfile.write(tmp_path / name, WAVE.numpy(), RATE, format=kind)
+    soundfile.write(tmp_path / "e.opus", WAVE.numpy(), RATE, "OPUS", format="OGG")
+    for name in ("README", "f.raw", "yes_1.m4a"):
+        write_atomically(tmp_path / name, b"\0\0\0 ftypM4A " * 9)
+    assert read_folder(tmp_path).words == list("abcde")
+    assert "'f.raw', 'yes_1.m4a', 'README'" in capsys.readouterr().err
+
+
+def test_a_corpus_over_the_limit_can_be_sampled_across_its_speakers(tmp_path, monkeypatch):
+    monkeypatch.setattr(recordings, "MAX_CLIPS", 4)
+    folder = folder_of(tmp_path, " ".join(f"{w}_{v}_{n}" for w in "47" for v in "ab" for n in "01"))
+    with pytest.raises(InputError, match="--per-word 2"):
+        read_folder(folder)
+    clips = read_folder(folder, per_word=2)
+    assert [clip.word + clip.voice for clip in clips] == ["4a", "4b", "7a", "7b"]
