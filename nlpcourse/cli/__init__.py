@@ -43,7 +43,8 @@ _COMMANDS: dict[str, list[Any]] = {
 }
 for panel, commands in _COMMANDS.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        kind = tools.TranslateCommand if command is tools.translate else None
+        app.command(cls=kind, rich_help_panel=panel)(command)
 
 
 def _as_bytes_or_escapes(error: Any) -> tuple[str | bytes, int]:

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from nlpcourse.support.text_files import check_output, read_lines, write_text
-from nlpcourse.translation.data import ParallelText, read_parallel
+from nlpcourse.support.text_files import announce, check_output, counted, read_lines, write_text
+from nlpcourse.translation.data import ParallelText
+from nlpcourse.translation.pairs import read_training
 from nlpcourse.translation.translator import Translator
 from nlpcourse.work import lesson_for
 
@@ -34,15 +35,21 @@ TRAINERS = {"encdec": _encdec, "attention": _attention, "transformer": _transfor
 
 def translate_file(
     source: Path,
-    train: tuple[Path, Path],
+    train: tuple[Path, Path] | Path,
     out: Path,
     model: str,
     beam: int = 5,
     answers: Path | None = None,
+    columns: str | None = None,
 ) -> int:
-    """Returns the number of lines written."""
-    lines, text = read_lines(source), read_parallel(*train)
-    check_output(out, source, *train)
+    """Returns the number of lines written. `train` is two files, or one that holds both sides."""
+    lines, files = read_lines(source), [train] if isinstance(train, Path) else list(train)
+    text, facts = read_training(files, columns, lines)
+    check_output(out, source, *files)
+    announce(" and ".join(map(str, files)), *facts)
+    tabbed = sum("\t" in line.strip() for line in lines)
+    tabs = f"the tabs in {tabbed:,} count as spaces, not as columns" if tabbed else ""
+    announce(source, f"{counted(len(lines), 'line')} to translate", tabs)
     search = lesson_for("translate", "02_seq2seq/3_decoding", answers).beam_of(beam)
     translations = TRAINERS[model](text, answers).translate(lines, search)
     write_text("".join(f"{line}\n" for line in translations), out)

@@ -205,3 +205,15 @@ def test_every_published_rate_is_reproduced():
         pytest.skip(str(error))
     rates = score_files(paths).rates.set_index(KEYS)[["lpr", "wpr"]]
     pd.testing.assert_frame_equal(rates.sort_index(), expected.sort_index(), rtol=0, atol=1e-6)
+
+
+def test_the_command_says_what_it_scored_and_can_be_told_otherwise(tmp_path):
+    guess = f"<think>{'I should reply in Korean. ' * 3}</think>\nIt is closed on all holidays."
+    row = {"prediction": guess, "answer": KOREAN, "want": "ko", "by\x1b[2J": "two words"}
+    source, out = saved(tmp_path, json.dumps(row), "a.jsonl"), tmp_path / "rates.csv"
+    options = ["--language-column", "want", "--words", saved(tmp_path, "morning", "w")]
+    said = cli("confusion", source, *options, "--out", out).stderr
+    assert "from 'prediction', not 'answer'" in said and "reasoning set aside in 1" in said
+    assert said.count("\n") == 1 and "\x1b" not in said and pd.read_csv(out).lpr[0] == 0
+    cli("confusion", source, *options, "--out", out, "--column", "answer")
+    assert pd.read_csv(out).lpr[0] == 1

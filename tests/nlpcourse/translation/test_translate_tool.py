@@ -4,6 +4,7 @@ import gzip
 import random
 import unicodedata
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from helpers import answered, cli, mistaken, solved
@@ -11,7 +12,7 @@ from helpers import answered, cli, mistaken, solved
 from autograder.errors import InputError
 from autograder.notebook.ipynb import write_notebook
 from nlpcourse import corpora
-from nlpcourse.translation import END, PAD, UNKNOWN
+from nlpcourse.translation import END, PAD, UNKNOWN, tool
 from nlpcourse.translation.controlled import aligned_corpus
 from nlpcourse.translation.data import ParallelText, load_corpus, read_parallel
 from nlpcourse.translation.diagrams import heat_map
@@ -146,3 +147,32 @@ def test_multi30k_stays_aligned_across_its_tab():
 
 def test_typed_text_stays_text_in_a_heat_map():
     assert "<script>" not in heat_map([[1.0]], ["<script>"], ['"><script>'])
+
+
+def test_one_file_of_pairs_gives_the_model_that_two_files_give(files, tmp_path):
+    wanted, pairs = translated("red cat", files), tmp_path / "pairs.tsv"
+    rows = [f"{b}\t{a}\tCC-BY #7\n" for a, b in zip(TEXT.source, TEXT.target, strict=True)]
+    pairs.write_text("".join(rows), encoding="utf-8")
+    source, out = tmp_path / "input.txt", tmp_path / "again.txt"
+    result = cli("translate", "--train", pairs, source, "--out", out, "--columns", "2,1")
+    assert out.read_text("utf-8").splitlines() == wanted
+    assert "TSV: 120 pairs, from column '2' to '1'" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "train"),
+    [
+        ("in --train a --out o", Path("a")),
+        ("in --out o --train=a", Path("a")),
+        ("--train a in --out o", Path("a")),
+        ("--train a --beam 2 --out o in", Path("a")),
+        ("in --train a b --out o", (Path("a"), Path("b"))),
+        ("--out o --train a b in", (Path("a"), Path("b"))),
+        ("in --train=a b --out=o", (Path("a"), Path("b"))),
+    ],
+)
+def test_train_takes_one_file_or_two_wherever_it_stands(arguments, train, monkeypatch):
+    calls = []
+    monkeypatch.setattr(tool, "translate_file", lambda *given: calls.append(given[:3]) or 0)
+    cli("translate", *arguments.split())
+    assert calls == [(Path("in"), train, Path("o"))]
