@@ -77,6 +77,10 @@ def response_columns(records: Sequence[Record]) -> tuple[list[str], list[str]]:
     return [chosen, *others], passed
 
 
+def names_a_response(heading: str) -> bool:
+    return any(pattern.search(_spaced(heading)) for pattern in (_PREDICTED, _WRITTEN))
+
+
 def _choose(samples: dict[str, list[Any]]) -> str | None:
     usual, weak = _called(samples, USUAL), _called(samples, LAST_RESORTS)
     predicted = _matching(samples, _PREDICTED)

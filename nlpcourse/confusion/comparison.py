@@ -47,8 +47,9 @@ def ask_models(
             answers = _answers(model, waiting, sample, temperature, top_p, limit) if waiting else ()
             for prompt, text in answers:
                 labels = {"language": prompt.language, "task": prompt.task, "source": prompt.source}
-                row = {"model": name, **labels, "prompt": prompt.text, "completion": text}
-                done[name, prompt.text] = row = {**row, **settings, **_departures(model)}
+                answer = {"model": name, **labels, "prompt": prompt.text, "completion": text}
+                row: dict[str, Any] = {**answer, **settings, **_departures(model)}
+                done[name, prompt.text] = row
                 with log.open("a", encoding="utf-8", errors="replace", newline="\n") as file:
                     print(json.dumps(row, ensure_ascii=False), file=file)
         said = [(p, done[name, p.text]["completion"]) for p in prompts if (name, p.text) in done]

@@ -21,7 +21,8 @@ from nlpcourse.support.text_files import counted, listed, unpacked_bytes
 
 MAX_FILE_BYTES, MAX_CHARACTERS = 200_000_000, 100_000
 Row = tuple[int, dict[str, Any]]  # a line number, and values by their heading
-_JSON = re.compile(r"\s*(\{|\[\s*[\[{]|\[\n)")
+# A fence or a comment above JSON is reported as that, and not as a broken table.
+_JSON = re.compile(r'\s*(\{|\[\s*[\[{]|\[\n|(```|#|//).*\n\[?\s*\{\s*")')
 _TURNS = ("messages", "conversation", "conversations")
 
 

@@ -102,8 +102,8 @@ def _joined(parts: list[Any]) -> list[str]:
         if not isinstance(part, dict)
         or (part.get("type") in (None, "text", "output_text") and not part.get("thought"))
     ]
-    texts = [text for text in texts if isinstance(text, str)]
-    return ["".join(texts)] if texts else []
+    visible = [text for text in texts if isinstance(text, str)]
+    return ["".join(visible)] if visible else []
 
 
 def _speaker(turn: Any) -> str:

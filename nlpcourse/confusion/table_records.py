@@ -2,13 +2,14 @@
 
 import contextlib
 import csv
+import itertools
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from autograder.disk.tables import Header, as_csv, find_header, rows_under, simplified
 from autograder.errors import InputError
-from nlpcourse.confusion.columns import LAST_RESORTS, USUAL
+from nlpcourse.confusion.columns import LAST_RESORTS, USUAL, names_a_response
 from nlpcourse.confusion.json_records import Rows
 from nlpcourse.confusion.workbooks import read_sheets
 
@@ -34,12 +35,11 @@ def csv_records(path: Path, text: str, named: Collection[str]) -> tuple[str, Row
 
 def _header(text: str, named: Collection[str]) -> Header | None:
     given = [part for name in named for part in (name, re.split(r"[.\[]", name)[0])]
+    # Or else a cell below `gpt4_output` that says "text" would pass for the heading.
+    if first := find_header(text, ()):
+        given += [cell for cell in first.cells if " " not in cell and names_a_response(cell)]
     known = (*_LABELS, *_OTHERS, *given)
-    return (
-        find_header(text, (*_RESPONSES, *given), known)
-        or find_header(text, known)
-        or find_header(text, ())
-    )
+    return find_header(text, (*_RESPONSES, *given), known) or find_header(text, known) or first
 
 
 def _names(path: Path, headings: list[str]) -> list[str]:
@@ -59,17 +59,16 @@ def _rows(header: Header, text: str, path: Path) -> list[tuple[int, list[str]]]:
     def read(spaced: bool) -> list[tuple[int, list[str]]]:
         return list(rows_under(header, text, path, strict=True, skipinitialspace=spaced))
 
-    def trimmed(rows: list[tuple[int, list[str]]]) -> list[str]:
-        return [cell.lstrip(" ") for _, row in rows for cell in row]
-
     try:
         plain = read(False)
     except InputError:
         return read(True)
-    if any(_SPACE_THEN_QUOTE.match(cell) for _, row in plain for cell in row):
+    cells = [cell for _, row in plain for cell in row[1:] if cell]
+    # A cell that was itself quoted has its quotes doubled in the file, so it is not found there.
+    suspects = itertools.islice(filter(_SPACE_THEN_QUOTE.match, cells), 50)
+    if all(c[0] == " " for c in cells) or any(header.delimiter + c in text for c in suspects):
         with contextlib.suppress(InputError):
-            if trimmed(spaced := read(True)) != trimmed(plain):
-                return spaced
+            return read(True) if cells else plain
     return plain
 
 

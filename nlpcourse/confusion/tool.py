@@ -37,9 +37,9 @@ def score_files(
 ) -> Scored:
     files = list({path.resolve(): path for path in files}.values())
     completions = []
-    for path in files:
-        found, facts = read_and_describe(path, language, choices or Choices())
-        announce(path, *facts)
+    for file in files:
+        found, facts = read_and_describe(file, language, choices or Choices())
+        announce(file, *facts)
         completions += found
     if out and html and out.resolve() == html.resolve():
         raise InputError(f"--out and --html are both {out}. Name two files.")

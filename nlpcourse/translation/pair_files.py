@@ -46,7 +46,7 @@ def read_table(path: Path, named: list[str]) -> Table:
     header = find_header(text, (*KNOWN, *named))
     if not (header and are_headings(header.cells, named)):
         # Without headings, any text with commas in it would pass for a table.
-        is_table = named or path.name.lower().removesuffix(".gz").endswith(".csv")
+        is_table = named or path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
         header = find_header(text, ()) if is_table else None
     if header is None:
         raise InputError(
@@ -114,7 +114,7 @@ def _fields(record: Any) -> dict[str, str]:
         record = {str(number): value for number, value in enumerate(record, 1)}
     if isinstance(record.get("translation"), dict):  # Hugging Face's layout
         record = record["translation"]
-    fields = {}
+    fields: dict[str, str] = {}
     for key, value in record.items():
         inner = value.items() if isinstance(value, dict) else [("", value)]
         fields |= {f"{key}.{k}".rstrip("."): v for k, v in inner if isinstance(v, str)}

@@ -48,7 +48,7 @@ def layout_of(lines: Sequence[str]) -> Layout | None:
         return all(row[column] == BLANK for row in rows)
 
     if not rows or not all(row[0].isdecimal() for row in rows):
-        if widths in ({3}, {4}) and are_heads(2):
+        if widths in ({3}, {4}) and are_heads(2) and not any(" " in row[0] for row in rows):
             return Layout("Malt-TAB", ["FORM", "UPOS", "HEAD", "DEPREL"][: min(widths)])
         return None
     if min(widths) >= 12 and not are_heads(6) and (are_heads(8) or are_blank(8)):

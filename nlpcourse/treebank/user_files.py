@@ -16,7 +16,7 @@ _NOT_PROSE = {
     "a word and its tags on each line": re.compile(
         r"\S+(\t\S+)*\t[A-Z$.,:_-]+|\S+([ \t]\S+){0,3}[ \t](O|[BI]-\S+)"
     ),
-    "bracketed trees": re.compile(r"\s*(\( ?)?\([A-Z][A-Z$=\d-]*( .*\).*)?"),
+    "bracketed trees": re.compile(r"\s*(\( ?)?\([A-Z.,][A-Z$=\d-]*( \(.*| \S+\)+)?\s*"),
     "JSON": re.compile(r'\s*(\[?\{\s*".*|"\w+": .*|[\[\]{},]+)'),
     "XML": re.compile(r"\s*<[?/]?[A-Za-z].*>\s*"),
 }

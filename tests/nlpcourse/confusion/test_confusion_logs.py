@@ -91,6 +91,8 @@ LOGS = {
     "turns as NumPy writes them": as_csv([["messages"], [f"[{ASKED}\n {REPLY}]"]]),
     "gzip": gzip.compress(lines(CHAT).encode()),
     "spaces after commas": f'model,language,completion\nm, ko, "{SAID}"\n',
+    "spaces and no quotes": f"model, completion\nm, {SAID}\n",
+    "a cell like a heading": as_csv([["kind", "gpt4_output"], ["text", SAID]]),
     "a row that lacks its prediction": lines({"pred": SAID, "answer": GOLD}, {"answer": GOLD}),
     "an extracted choice": lines({"response": SAID, "prediction": "B"}),
     "an answer beside its reference": lines({"answer": SAID, "reference_output": GOLD}),
@@ -147,9 +149,10 @@ def test_cells_and_rows_that_were_read_before_are_read_alike(read):
         (lines({"completion": {"a": SAID}}), {}, "--column with a path"),
         (lines(CHAT), {"column": "choices.1"}, "no column 'choices.1'"),
         ('[\n{"text": "a"},\n{"text": a}\n]', {}, "line 3: this is not JSON"),
+        ('```json\n{"text": "a"}\n```', {}, "line 1: this is not JSON"),
         ("[" * 100_000, {}, "not JSON"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_what_is_ambiguous_is_refused(read, content, choices, message):
     with pytest.raises(InputError, match=message):

@@ -64,6 +64,11 @@ def test_annotated_text_is_not_taken_for_prose(save, text):
     assert len(read_input(save(text), "text")[0]) == text.count("\n")
 
 
+@pytest.mark.parametrize("text", ["(I like it)", "It is good.\tweb\t0", "1\tA numbered line"])
+def test_prose_that_looks_a_little_annotated_is_prose(save, text):
+    assert [sentence.text for sentence in read_input(save(text))[0]] == [text]
+
+
 def test_a_word_on_each_line_can_be_parsed(save):
     sentences, _ = read_input(save("-DOCSTART- X O\n\n# SYM O\nMay NOUN O\n"), "FORM,UPOS,NE")
     assert sentences == [Sentence(["#", "May"], ["SYM", "NOUN"])]
