@@ -11,7 +11,8 @@ system=$WINEPREFIX/drive_c/windows/system32 windows_python=$scratch/python/pytho
 if [[ ! -e $system/bcryptprimitives.ready ]]; then
     wineboot -i && wine winecfg -v win10
     micromamba create -qy -p "$scratch/python" --platform win-64 -c conda-forge python=3.11 pip
-    cp "$scratch/python/ucrtbase.dll" "$system" # numpy needs the real C runtime
+    # On Wine's own C and C++ runtimes numpy fails, and torch crashes when it raises an error.
+    cp "$scratch"/python/{ucrtbase,vcruntime140*,msvcp140*}.dll "$system"
     # Rust extensions ask this library for random numbers, and Wine 8 lacks it.
     x86_64-w64-mingw32-gcc -shared -o "$system/bcryptprimitives.dll" -x c - -ladvapi32 <<'C'
 #include <windows.h>
@@ -20,7 +21,7 @@ __declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T size) { return 
 C
     touch "$system/bcryptprimitives.ready"
 fi
-export WINEDLLOVERRIDES=ucrtbase=n,b
+export WINEDLLOVERRIDES='ucrtbase,vcruntime140,vcruntime140_1,msvcp140=n,b;winedbg.exe=d'
 
 home="$WINEPREFIX/drive_c/users/$(id -un)/OneDrive - A University with a Long Name/Second year/nlp course"
 mkdir -p "$home" && git -C "$clone" archive HEAD | tar -x -C "$home" && cd "$home"
