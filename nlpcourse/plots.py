@@ -52,7 +52,8 @@ def chart(table: pd.DataFrame, kind: Kind, *, x: str, y: str, title: str) -> HTM
         if kind == "line" and pd.api.types.is_integer_dtype(table.index):
             axes.locator_params(axis="x", integer=True)
         if kind == "barh":  # for long names, which then read from the top down
-            axes.set(xlabel=y, ylabel=x, yinverted=True)
+            axes.set(xlabel=y, ylabel=x)
+            axes.yaxis.set_inverted(True)
         else:
             axes.set(xlabel=x, ylabel=y)
         axes.set_title(textwrap.fill(title, 60), loc="left", fontsize=10)

@@ -49,7 +49,7 @@ def players(sounds: Mapping[str, Tensor]) -> str:
     for name, wave in sounds.items():
         wave = torch.nn.functional.pad(wave, (0, max(FRAME - len(wave), 0)))
         picture = io.BytesIO()
-        matplotlib.image.imsave(picture, log_mel(wave).T, 0, 7, "magma", "png", "lower")
+        matplotlib.image.imsave(picture, log_mel(wave).T.numpy(), 0, 7, "magma", "png", "lower")
         cards.append(
             f'<div style="width:210px;line-height:1.6">{escape(name)}<br>'
             f'<img alt="Spectrogram of {escape(name)}" style="width:210px;height:80px" '

@@ -54,9 +54,14 @@ for path in sorted(settings.SOLUTIONS.glob("*/*.ipynb")):
     (client := nbclient.NotebookClient(notebook, kernel, allow_errors=True)).execute()
     client.kc.stop_channels()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    faults = [f"{o.ename}: {o.evalue}" for o in outputs if o.output_type == "error"]
-    faults += re.findall(r"No passing check.{60}|Traceback.{400}|cache is not used", str(outputs))
-    faults += [] if "widget-view" in str(outputs) else ["no widget"]
+    # With no chat model, its experiments show recorded results and have no widget.
+    errors = [o for o in outputs if o.output_type == "error" and o.ename != "SkipCell"]
+    faults = [re.sub(r"\x1b.*?m", "", "\n".join(o.traceback))[:900] for o in errors]
+    faults += re.findall(
+        r"No passing check.{60}|'name': 'stderr', 'text': '[^']*Traceback|cache is not used",
+        str(outputs),
+    )
+    faults += [] if re.search("widget-view|is skipped", str(outputs)) else ["no widget"]
     print(f"FAILED: {lesson}: {faults}" if faults else f"ok: {lesson}", flush=True)
     failures += bool(faults)
     shutil.copy(path, drive / "my-course" / lesson)  # saved, for later lessons to find

@@ -8,12 +8,12 @@ python=$scratch/host/bin/python
 if [[ ! -e $scratch/ready ]]; then
     torch=$(sed -nE 's/^torch .*torch-([0-9]+\.[0-9]+).*/\1/p' "$1")
     version=$(sed -nE 's/^torch .*-cp3([0-9]+)-.*/3.\1/p' "$1")
-    micromamba create -qy -p "$scratch/host" -c conda-forge "python=$version" "pytorch-cpu=$torch" pip
+    micromamba create -qy -p "$scratch/host" -c conda-forge "python=$version" "pytorch-cpu<=$torch" pip
     # Those of Colab's packages that the course or a kernel uses, at Colab's versions.
     grep '==' "$1" | grep -viE '^(mkl|tbb|intel|mako)' >"$scratch/pins.txt"
     used=$(sed -nE 's/^([a-z0-9-]+)==.*/\1/p' "$clone/requirements.lock" | grep -vxE 'mako' | sed 's/-/[-_]/g' | paste -sd'|')
     grep -iE "^($used)==" "$scratch/pins.txt" >"$scratch/wanted.txt"
-    "$clone/.venv/bin/python" -m uv pip install -q --python "$python" -c "$scratch/pins.txt" -r "$scratch/wanted.txt"
+    "$clone/.venv/bin/python" -m uv pip install -q --no-config --python "$python" -c "$scratch/pins.txt" -r "$scratch/wanted.txt"
     touch "$scratch/ready"
 fi
 rm -rf "$scratch/content" && mkdir -p "$scratch/content/drive/MyDrive/nlpcourse"
