@@ -107,11 +107,13 @@ def _sound_picker(clips: Recordings, word: str) -> tuple[list[Any], Callable[[],
     voices = ui.Dropdown(options=clips.voices, description="Voice")
     upload = ui.FileUpload(accept="audio/*", description="Or a file")
     for control in (words, voices):
-        control.observe(lambda _: setattr(upload, "value", ()), "value")
+        control.observe(lambda _: upload.set_trait("value", type(upload.value)()), "value")
 
     def chosen() -> Tensor:
-        if upload.value:
-            return tidied(from_bytes(bytes(upload.value[0].content), upload.value[0].name))
+        for file in upload.value:
+            if isinstance(file, str):  # ipywidgets 7, which Colab has, keeps files by name
+                file = {"name": file, **upload.value[file]}
+            return tidied(from_bytes(bytes(file["content"]), file["name"]))
         return next(c.wave for c in clips if (c.word, c.voice) == (words.value, voices.value))
 
     return [words, voices, upload], chosen

@@ -31,6 +31,10 @@ for each in list(w.Widget.widgets.values()):
         each.index = len(each.options) - 1
     elif isinstance(each, w.Button) and not each.disabled:
         each.click()
+    elif isinstance(each, w.FileUpload):
+        each.metadata, each.data, each._counter = [{"name": "mine.wav"}], [b"no sound"], 1
+        assert any("mine.wav" in str(getattr(v, "value", "")) for v in w.Widget.widgets.values()
+                   if isinstance(v, w.HTML))
 w.Widget.close_all()
 """
 
