@@ -33,6 +33,7 @@ import asyncio, os, rattler
 here = rattler.VirtualPackage.detect()
 records = asyncio.run(rattler.solve(["conda-forge"], ["python 3.11.*"], virtual_packages=here))
 asyncio.run(rattler.install(records, os.path.abspath("python"), show_progress=False))
+os._exit(0)  # its threads can crash Python as it shuts down
 PYTHON
     python=$PWD/python/bin/python
 fi
