@@ -21,7 +21,7 @@ import psutil
 from autograder.classroom.course.folder import Course
 from autograder.classroom.course.gradebook import open_gradebook
 from autograder.classroom.grading.workers import core_count
-from nlpcourse.cli.class_grading import create_course
+from nlpcourse.cli.class_grading import create_course, prepare_and_verify
 from nlpcourse.cli.sample_class import Kind, hand_in
 
 KINDS: list[Kind] = ["right", "mistaken", "blank"]
@@ -63,6 +63,7 @@ def scores(course: Course, chapter: str) -> dict[tuple[str, str, str], float | N
 
 def main(chapter: str, sizes: list[int], with_stock: bool, scratch: Path) -> None:
     original = create_course(scratch / "original")
+    prepare_and_verify(original.chapter(chapter))  # as `release` does
     runs = [("nlpcourse", size) for size in sizes] + [("nbgrader", sizes[0])] * with_stock
     print(f"{core_count()} cores\n\n| Grader | Submissions | Seconds | A minute | Peak memory |")
     print("|---" * 5 + "|")

@@ -19,12 +19,14 @@ def private_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def pristine_course(tmp_path_factory):
-    from nlpcourse.cli.class_grading import create_course
+    from nlpcourse.cli.class_grading import create_course, prepare_and_verify
 
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     with FileLock(shared / "pristine.lock"):  # the second worker finds it made
-        return create_course(shared / "pristine")
+        course = create_course(shared / "pristine")
+        prepare_and_verify(course.chapter("00_start"))
+    return course
 
 
 @pytest.fixture

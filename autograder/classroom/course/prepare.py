@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -84,7 +85,8 @@ def prepare(
 ) -> Assignment:
     """Does nothing if nothing has changed. The caller holds the course's lock.
 
-    `verify` is given the solutions before anything is written, and may refuse them.
+    `verify` is given the solutions before anything is written, and may refuse them. It sees them
+    again in each new installation, where the grader might not work.
     """
     state_file = chapter.private / "prepared.json"
     state = read_json(state_file, None)
@@ -93,6 +95,9 @@ def prepare(
         with open_gradebook(chapter.course.gradebook) as book:
             is_listed = outline_matches(book, chapter.name, earlier.masters)
         if is_listed and state["inputs"] == _inputs_digest(chapter, libraries):
+            if verify and state.get("verified_with") != sys.executable:
+                verify(earlier, {path.stem: read_notebook(path) for path in chapter.notebooks()})
+                write_json(state_file, {**state, "verified_with": sys.executable})
             return earlier
         say(f"{chapter.name} or the course's software has changed; recording its checks again.")
     # All that can fail comes before the first write.
@@ -133,7 +138,14 @@ def prepare(
         write_atomically(chapter.release / name, content)
     withdraw_private_files(chapter)
     kept = {"masters": masters, "visible": visible, "hidden": hidden, "editions": editions}
-    write_json(state_file, {"inputs": _inputs_digest(chapter, libraries), **kept})
+    write_json(
+        state_file,
+        {
+            "inputs": _inputs_digest(chapter, libraries),
+            **kept,
+            "verified_with": verify and sys.executable,
+        },
+    )
     return assignment
 
 

@@ -91,7 +91,7 @@ def _mount(source: object, target: Path, kind: str | None, flags: int, options: 
 
 
 def replace_root(rules: Iterable[tuple[Path, bool]], stage: Path) -> None:
-    """Leave only a read-only view of `rules`, and an empty scratch folder. There is no /proc."""
+    """Leave only a read-only view of `rules`, and an empty scratch folder. /proc is not mounted."""
     _mount("none", Path("/"), None, _RECURSIVE | _PRIVATE)
     _mount("tmpfs", stage, "tmpfs", _NOSUID_NODEV)
     for path, shows in rules:
@@ -106,6 +106,8 @@ def replace_root(rules: Iterable[tuple[Path, bool]], stage: Path) -> None:
     scratch = stage / SCRATCH.name
     for folder in (scratch, stage / "tmp", stage / "dev/shm"):
         folder.mkdir(exist_ok=True)
+    (stage / "proc/self").mkdir(parents=True)  # conda's MKL finds its parts by this link
+    (stage / "proc/self/exe").symlink_to(os.path.realpath(sys.executable))
     attributes = struct.pack("4Q", _ATTR_READ_ONLY_NOSUID, 0, 0, 0)
     arguments = _AT_FDCWD, os.fsencode(stage), _AT_RECURSIVE, attributes, ctypes.c_size_t(32)
     _call("mount_setattr (Linux 5.12 or newer)", _libc.syscall(_SYS_MOUNT_SETATTR, *arguments))

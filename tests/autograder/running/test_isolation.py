@@ -162,3 +162,8 @@ def test_a_process_that_cannot_start_says_why(tmp_path, monkeypatch):
     launch = functools.partial(launch_plainly, folder=tmp_path)
     with pytest.raises(InputError, match=r"(?s)did not start.*encodings"):
         supervise([Step(cell=0, source="1")], launch, Policy().limits, [], [])
+
+
+def test_a_library_can_find_the_running_python():
+    found = run(Policy(), "import os; print(os.path.isfile(os.readlink('/proc/self/exe')))")
+    assert found[0].output == "True\n"

@@ -1,5 +1,7 @@
 """What an instructor adds or changes is verified, kept private, and never blamed on students."""
 
+import os
+import sys
 import zipfile
 
 import pytest
@@ -27,6 +29,7 @@ from autograder.disk.writing import write_atomically
 from autograder.errors import InputError
 from autograder.notebook.cells import grade_id
 from autograder.notebook.ipynb import read_notebook
+from autograder.running import marking
 
 pytestmark = needs_sandbox
 
@@ -176,3 +179,16 @@ def test_a_lowered_maximum_and_a_new_exercise_are_told_as_they_are(course):
     assert summary(course)[0] == "unmarked" and "Its points were lowered" in page
     assert "after this copy was handed out: extra" in page
     assert not any(words in page for words in ("Changed since", "missing", "deleted"))
+
+
+def test_a_grader_that_fails_the_solution_grades_nobody(course, monkeypatch):
+    hand_in(course, "kim", answered(START))
+    monkeypatch.setattr(sys, "executable", f"{os.path.dirname(sys.executable)}/./python")
+    monkeypatch.setattr(
+        marking,
+        "_steps",
+        lambda cells, tests: [{"cell": i, "source": "1 / 0", "seed": 0} for i in tests],
+    )
+    with pytest.raises(InputError, match="your solution of start fails"):
+        grade(course)
+    assert summary(course)[0] == "ungraded"
