@@ -26,7 +26,7 @@ dependencies:
   - platformdirs>=4.2,<5
   - pooch>=1.8,<2
   - psutil>=6,<8
-  - regex>=2024.4
+  - regex>=2024.9.11
   - requests>=2.32.3,<3
   - rich>=13.7,<16
   - sacrebleu>=2.4,<3
