@@ -16,10 +16,11 @@ Plain = Any
 DEFAULT_TOLERANCE = 1e-4
 MAX_ITEMS = 100_000
 MAX_DEPTH = 40
+_AS_THEY_ARE = (bool, float)
 
 
 def plain(value: object, depth: int = 0) -> Plain:
-    if value is None or isinstance(value, bool | float):
+    if value is None or isinstance(value, _AS_THEY_ARE):
         return value
     if isinstance(value, int):
         return int(value) if value.bit_length() < 1024 else _opaque("huge integer")
@@ -27,6 +28,8 @@ def plain(value: object, depth: int = 0) -> Plain:
         return value if len(value) <= MAX_ITEMS else _opaque(f"string of {len(value):,} characters")
     if depth > MAX_DEPTH:
         return _opaque("endlessly nested value")
+    if type(value) is list and len(value) <= MAX_ITEMS:  # the commonest, so before the rest
+        return [plain(item, depth + 1) for item in value]
     if (fields := _fields(value)) is not None:
         content = {name: plain(field, depth + 1) for name, field in fields.items()}
         return {"type": "record", "name": type(value).__name__, "fields": content}

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import signal
 import threading
 import time
 from collections.abc import Callable
@@ -16,6 +17,10 @@ class TimeLimit(BaseException):
     """Not an Exception, so that a learner's `except Exception` lets it through."""
 
 
+def _time_is_up(*_: object) -> None:
+    raise TimeLimit
+
+
 class Watchdog:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
@@ -23,6 +28,13 @@ class Watchdog:
         self._lock = threading.Lock()
 
     def __enter__(self) -> "Watchdog":
+        # Where only CPU time counts, the system's timer saves starting a thread for each statement.
+        is_main = threading.current_thread() is threading.main_thread()
+        self._by_signal = math.isinf(WALL_FACTOR) and is_main and hasattr(signal, "setitimer")
+        if self._by_signal:
+            signal.signal(signal.SIGPROF, _time_is_up)
+            signal.setitimer(signal.ITIMER_PROF, self._seconds)
+            return self
         self._target = ctypes.c_ulong(threading.get_ident())
         self._thread = threading.Thread(target=self._watch, args=[self._clock()], daemon=True)
         self._thread.start()
@@ -31,6 +43,9 @@ class Watchdog:
     def __exit__(
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
+        if self._by_signal:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            return
         with self._lock:
             self._stopped.set()
         self._thread.join()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import psutil
 
-TICK_SECONDS = 0.2
+TICK_SECONDS = 0.25
 
 
 class Usage(NamedTuple):
@@ -26,7 +26,7 @@ class Meter:
 
     def tick(self) -> bool:
         """Whether a new reading was due."""
-        if (elapsed := time.monotonic() - self._read_at) < TICK_SECONDS / 2:
+        if (elapsed := time.monotonic() - self._read_at) < 0.9 * TICK_SECONDS:
             return False
         cpu, is_ready = 0.0, False
         for process in self._family():

@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import functools
+import re
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from types import CodeType
 from typing import Any
 
 from IPython.core.compilerop import CachingCompiler
+from IPython.core.displayhook import DisplayHook
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
@@ -17,6 +19,7 @@ from autograder.running.loader import LOADED, SkipCell, is_check
 
 # Given a cell's statement by number: None to skip it, or else the block to run it in.
 Guard = Callable[[int], contextlib.AbstractContextManager[object] | None]
+_MAY_BE_IPYTHON = re.compile(r"[%!?]|\A\s*[ \t]\S|>>>|In \[|^\s*[/,;]", re.MULTILINE)
 
 
 class _Compiler(CachingCompiler):
@@ -25,12 +28,14 @@ class _Compiler(CachingCompiler):
         return f"<cell {number}.{hash(raw_code) & 0xFFFFFFFF:x}>"
 
 
-class _WithoutChecks(ast.NodeTransformer):
-    """Only the course's own tests run a `check`."""
+class _QuietHook(DisplayHook):
+    """A cell's last value becomes `_`, but nobody pays to format it."""
 
-    def visit_Module(self, node: ast.Module) -> ast.Module:
-        node.body = [statement for statement in node.body if not is_check(statement)]
-        return node
+    def write_output_prompt(self) -> None:
+        pass
+
+    def compute_format_data(self, result: object) -> tuple[dict, dict]:
+        return {}, {}
 
 
 class Shell(InteractiveShell):
@@ -72,10 +77,17 @@ class Shell(InteractiveShell):
     def transform_cell(self, raw_cell: str) -> str:
         """Looking for magics takes longer than running most cells, and plain Python has none."""
         if "\n" in raw_cell.strip():  # on its own, `pwd` or `ls` is a magic
+            if not _MAY_BE_IPYTHON.search(raw_cell):
+                return raw_cell
             with contextlib.suppress(SyntaxError, ValueError):
                 ast.parse(raw_cell)
                 return raw_cell
         return str(super().transform_cell(raw_cell))
+
+    def transform_ast(self, node: ast.Module) -> ast.Module:
+        """Only the course's own tests run a `check`."""
+        node.body = [statement for statement in node.body if not is_check(statement)]
+        return super().transform_ast(node) if self.ast_transformers else node
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
         may_be = "await" in raw_cell or "async" in raw_cell
@@ -104,8 +116,12 @@ class Shell(InteractiveShell):
 def the_shell() -> Shell:
     config = Config({"HistoryManager": {"enabled": False}})
     with tempfile.TemporaryDirectory() as profile:  # so that the user's own is never read
-        shell = Shell.instance(config=config, ipython_dir=profile, compiler_class=_Compiler)
-    shell.ast_transformers.append(_WithoutChecks())
+        shell = Shell.instance(
+            config=config,
+            ipython_dir=profile,
+            compiler_class=_Compiler,
+            displayhook_class=_QuietHook,
+        )
     timeit = shell.find_line_magic("timeit")
 
     def time_once(line: str, cell: str | None = None) -> Any:

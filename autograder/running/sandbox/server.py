@@ -4,6 +4,7 @@ On a control socket, `J` brings a job's socket and `K` ends that job.
 """
 
 import contextlib
+import copy
 import gc
 import importlib
 import json
@@ -26,7 +27,7 @@ from autograder.running.sandbox.policy import MAX_TASKS, Policy, place_files
 from autograder.running.shell import the_shell
 
 _CHANNEL = 3
-_WATCH_SECONDS = 0.1
+_WATCH_SECONDS = 0.15
 _CORES_SHOWN = 2  # on a large machine, a pool with a process for each core would pass MAX_TASKS
 
 
@@ -154,7 +155,10 @@ def _warm_up(preload: list[str]) -> None:
             importlib.import_module(name)
     the_shell()
     if torch := sys.modules.get("torch"):
-        torch.nn.LSTM(2, 2)(torch.zeros(2, 1, 2))[0].sum().backward()
+        importlib.import_module("autograder.checking.devices")
+        torch.backends.mkldnn.enabled = False  # which compiles a kernel for each tiny case
+        loss = torch.nn.LSTM(2, 2)(torch.zeros(2, 1, 2))[0].log_softmax(0).exp().sum()
+        copy.deepcopy(loss.detach()), repr(loss), loss.backward()
     gc.enable()
     gc.freeze()  # or the collector would copy every page into every child
 
