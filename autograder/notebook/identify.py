@@ -1,6 +1,7 @@
 """Works out which cell of the handed-out notebook each submitted cell once was."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 from autograder.notebook.cells import (
@@ -56,7 +57,8 @@ def identify(submitted: Notebook, template: Notebook) -> list[int | None]:
 
 
 def _unique(texts: list[str]) -> dict[str, int]:
-    return {text: i for i, text in enumerate(texts) if text and texts.count(text) == 1}
+    counts = Counter(texts)
+    return {text: i for i, text in enumerate(texts) if text and counts[text] == 1}
 
 
 def _by_content(cell: Cell, originals: list[Cell]) -> Iterator[int]:

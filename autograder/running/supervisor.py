@@ -38,9 +38,7 @@ class NotStarted(InputError, RuntimeError):
 
 @dataclass(frozen=True)
 class Limits:
-    seconds: float = (
-        10  # of CPU for one statement; at twice this, computing or waiting, it is killed
-    )
+    seconds: float = 10  # of CPU for a statement; twice this, computing or waiting, ends it
     notebook_seconds: float = 600
 
 

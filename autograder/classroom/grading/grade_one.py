@@ -5,6 +5,7 @@ import base64
 import contextlib
 import functools
 import hashlib
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -71,7 +72,7 @@ def grade_submission(
         marks = run_notebook(assignment, name, notebook, own, policy)
         _tally(graded, name, notebook, master, marks)
         _show_outputs(notebook, marks)
-        graded.notebooks[name] = notebook_text(notebook)
+        graded.notebooks[name] = json.dumps(notebook, ensure_ascii=False)  # indenting is slow
         so_far(graded)
     return graded
 
