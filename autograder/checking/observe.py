@@ -135,7 +135,7 @@ class Observation:
         seed: int,
         show_inputs: bool,
         tolerance: float = DEFAULT_TOLERANCE,
-        seconds: bool = DEFAULT_SECONDS,
+        seconds: float = DEFAULT_SECONDS,
         any_device: bool = False,
     ) -> None:
         self._report = report

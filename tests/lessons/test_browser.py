@@ -40,8 +40,14 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PAT
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
+@pytest.fixture(scope="module")
+def browser():
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
 @contextlib.contextmanager
-def served(command, folder, home):
+def served(browser, command, folder, home):
     """A page that is logged in to the Jupyter server which `command` starts."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -60,9 +66,8 @@ def served(command, folder, home):
         while not _answers(address):
             assert server.poll() is None
             time.sleep(0.2)
-        with playwright.sync_playwright() as driver:
-            browser = driver.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-            page = browser.new_page(base_url=address, viewport={"width": 1200, "height": 900})
+        with browser.new_context(base_url=address, viewport={"width": 1200, "height": 900}) as own:
+            page = own.new_page()
             page.set_default_timeout(120_000)
             page.goto("/api?token=t")
             yield page
@@ -78,12 +83,12 @@ def _answers(address):
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory):
+def lab(browser, tmp_path_factory):
     """A learner's folder, and a page of `nlpcourse lab` on it."""
     folder = tmp_path_factory.mktemp("learner")
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("NLPCOURSE_MIRROR", raising=False)
-        with served(["nlpcourse", "lab"], folder, folder / "home") as page:
+        with served(browser, ["nlpcourse", "lab"], folder, folder / "home") as page:
             yield folder / "my-course", page
 
 
@@ -154,7 +159,7 @@ def test_a_widget_of_every_chapter_answers_to_its_controls(lab):
 
 
 @needs_sandbox
-def test_marking_in_the_formgrader_and_each_of_its_buttons(course, tmp_path):
+def test_marking_in_the_formgrader_and_each_of_its_buttons(browser, course, tmp_path):
     def press(path, icon):
         page.goto(f"/formgrader/{path}?token=t")
         row = page.locator("tr", has_text="00_start" if path == "manage_assignments" else "kim")
@@ -170,7 +175,7 @@ def test_marking_in_the_formgrader_and_each_of_its_buttons(course, tmp_path):
     (exchange := tmp_path / "exchange").mkdir()
     with (course.root / "nbgrader_config.py").open("a") as config:
         config.write(f"c.Exchange.root = {str(exchange)!r}\n")
-    with served(["jupyterlab", "--allow-root"], course.root, tmp_path / "home") as page:
+    with served(browser, ["jupyterlab", "--allow-root"], course.root, tmp_path / "home") as page:
         page.goto("/formgrader/gradebook/00_start/start?token=t")
         link = page.get_by_text("Submission #1").get_attribute("href")
         with page.expect_response(lambda response: "/api/grades" in response.url):
