@@ -1,11 +1,16 @@
 """Keeps a chapter's deadline and nbgrader's due date the same, whichever of them was changed."""
 
 from dataclasses import replace
-from datetime import datetime
 
 from autograder.classroom.course.folder import Chapter
 from autograder.classroom.course.gradebook import Gradebook, open_gradebook
-from autograder.classroom.intake.lateness import Deadline, read_deadline, write_deadline
+from autograder.classroom.intake.lateness import (
+    Deadline,
+    as_saved,
+    deadline_from,
+    read_deadline,
+    write_deadline,
+)
 from autograder.errors import say
 
 
@@ -33,16 +38,11 @@ def settle_deadline(chapter: Chapter) -> Deadline | None:
                 f"The formgrader's due date is set back to {deadline.due:%Y-%m-%d %H:%M:%S %z}. "
                 "To take nothing off, collect with --late-penalty 0."
             )
-        times = {student: time.isoformat() for student, time in deadline.extensions.items()}
-        copy = {**vars(deadline), "due": deadline.due.isoformat(), "extensions": times}
         with book.transaction():
             book.set_due_date(chapter.name, deadline.due)
-            book.remember("deadline", chapter.name, "", copy)
+            book.remember("deadline", chapter.name, "", as_saved(deadline))
     return deadline
 
 
 def _last_agreed(book: Gradebook, chapter: Chapter) -> Deadline | None:
-    if (saved := book.recall("deadline", chapter.name)) is None:
-        return None
-    times = {student: datetime.fromisoformat(time) for student, time in saved["extensions"].items()}
-    return Deadline(**{**saved, "due": datetime.fromisoformat(saved["due"]), "extensions": times})
+    return deadline_from(book.recall("deadline", chapter.name))

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from autograder.classroom.course.folder import Chapter
 from autograder.classroom.intake.ledger import Ledger, main_files
@@ -57,17 +58,24 @@ class Deadline:
         return Lateness(percent / 100, f"{note}: {percent:g}% off") if days else Lateness()
 
 
-def read_deadline(chapter: Chapter) -> Deadline | None:
-    if not (saved := read_json(chapter.private / "deadline.json", None)):
+def deadline_from(saved: dict[str, Any] | None) -> Deadline | None:
+    if not saved:
         return None
-    extensions = {name: parse_time(time) for name, time in saved.pop("extensions").items()}
-    return Deadline(parse_time(saved.pop("due")), extensions=extensions, **saved)
+    extensions = {name: parse_time(time) for name, time in saved["extensions"].items()}
+    return Deadline(**{**saved, "due": parse_time(saved["due"]), "extensions": extensions})
+
+
+def as_saved(deadline: Deadline) -> dict[str, Any]:
+    extensions = {name: time.isoformat() for name, time in deadline.extensions.items()}
+    return {**vars(deadline), "due": deadline.due.isoformat(), "extensions": extensions}
+
+
+def read_deadline(chapter: Chapter) -> Deadline | None:
+    return deadline_from(read_json(chapter.private / "deadline.json", None))
 
 
 def write_deadline(chapter: Chapter, deadline: Deadline) -> None:
-    extensions = {name: time.isoformat() for name, time in deadline.extensions.items()}
-    saved = {**vars(deadline), "due": deadline.due.isoformat(), "extensions": extensions}
-    write_json(chapter.private / "deadline.json", saved)
+    write_json(chapter.private / "deadline.json", as_saved(deadline))
 
 
 def arrival(chapter: Chapter, student: str, ledger: Ledger) -> Arrival:
